@@ -1,0 +1,1 @@
+"""What every layer needs: errors, stated choices, progress, safe files and kernel compilation."""

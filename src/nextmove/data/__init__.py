@@ -1,0 +1,1 @@
+"""Readers and column typing: every kind of input becomes one Dataset."""

@@ -1,0 +1,61 @@
+"""One table of typed columns: what every reader produces and everything above consumes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nextmove.base.choices import Choice
+
+
+class Kind(StrEnum):
+    NUMBER = "number"  # Float64, finite or null
+    CATEGORY = "category"  # String in one canonical spelling, or null
+    TEXT = "text"  # String with LF line ends and no space at either end, never null
+    TIME = "time"  # Datetime("us") in UTC without a zone, or null
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input column. Every field is plain JSON, because model files store it."""
+
+    name: str
+    kind: Kind
+    # What the column is in a message ("subject", "body", ...); feature blocks ask for roles, not for mail.
+    role: str | None = None
+    # How training spelt values that could be read two ways (1,234 or 01/02/2024), where it showed that.
+    spelling: str | None = None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model must know to read new data as it read its training data. Plain JSON too."""
+
+    columns: tuple[Column, ...]
+    classes: tuple[str, ...]  # sorted
+    source: str  # "table", "mail" or "text" (a folder of text files)
+    label: str | None = None  # the label's column in a table
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Typed rows. Every series and array has one entry a row."""
+
+    schema: Schema
+    frame: pl.DataFrame  # exactly schema.columns, in that order
+    ids: pl.Series  # String
+    positions: NDArray[np.int64]  # each row's place, from 0, among the source's rows
+    labels: NDArray[np.int32] | None = None  # indexes into schema.classes
+    groups: pl.Series | None = None  # String; null where a row has no group
+    times: NDArray[np.float64] | None = None  # larger is later; NaN where undated
+    errors: pl.Series | None = None  # String; why a row could not be read, else null
+    choices: tuple[Choice, ...] = ()  # what the reader decided or left out
+    unlabelled: int = 0  # rows left out for having no label
+
+    def __len__(self) -> int:
+        return len(self.ids)
