@@ -40,6 +40,7 @@ class Schema:
     id: str | None = None
     group: str | None = None
     time: str | None = None
+    time_spelling: str | None = None  # as Column.spelling, for the time column
 
 
 @dataclass(frozen=True, eq=False)

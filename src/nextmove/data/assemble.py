@@ -1,0 +1,107 @@
+"""The parts of a Dataset that training data, test data and inputs build alike."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError
+from nextmove.data.cells import Cells, as_text, counted
+from nextmove.data.convert import Converted, complaint, convert
+from nextmove.data.dataset import Column, Kind
+from nextmove.data.kinds import guess_kinds
+from nextmove.data.labels import NO_LABEL, Labels
+from nextmove.data.words import clean_categories
+
+
+def row_ids(cells: Cells, column: str | None, positions: NDArray[np.int64]) -> pl.Series:
+    if cells.ids is not None:
+        return cells.ids.alias("id")
+    if column is not None:
+        return as_text(cells.frame[column]).str.strip_chars().fill_null("").alias("id")
+    return pl.Series("id", positions + 1).cast(pl.String)
+
+
+def row_groups(cells: Cells, column: str | None) -> pl.Series | None:
+    return None if column is None else clean_categories(as_text(cells.frame[column])).alias("group")
+
+
+def row_times(
+    cells: Cells, name: str | None, stated: Mapping[str, Column], spelling: str | None = None
+) -> tuple[NDArray[np.float64] | None, str | None]:
+    """Each row's time (dates as seconds since 1970, numbers as they are), and the column's spelling."""
+    if name is None:
+        return cells.times, None
+    series = {name: cells.frame[name]}
+    kind = stated[name].kind if name in stated else guess_kinds(series, 1)[name]
+    column = Column(name, Kind.TIME if kind is Kind.TIME else Kind.NUMBER, spelling=spelling)
+    converted = convert(series, [column], stated)
+    values = converted.values[name]
+    if converted.unread.height > 0.05 * values.count():
+        _, row, value, ambiguous = converted.unread.sort(
+            "ambiguous", descending=True, maintain_order=True
+        ).row(0)
+        fix = "" if ambiguous else ". --time takes a column of dates or of numbers"
+        cause = complaint(replace(column, kind=column.kind if ambiguous else Kind.TIME), value, ambiguous)
+        raise InputError(f"{cells.place(row).capitalize()}: {cause}{fix}.")
+    unread_choices(cells, converted)
+    seconds = values.dt.epoch("us") / 1e6 if column.kind is Kind.TIME else values
+    return seconds.to_numpy(), converted.columns[0].spelling
+
+
+def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64], int]:
+    """The rows that have a label and could be read, their positions, and the count of those with no label."""
+    unlabelled = labels.codes == NO_LABEL
+    choices = [*cells.choices, *labels.choices]
+    keep = ~unlabelled
+    if cells.errors is not None:
+        keep &= cells.errors.is_null().to_numpy()
+        row = int(cells.errors.is_not_null().arg_true()[0])
+        files = counted(cells.errors.count(), "unreadable file")
+        choices.append(Choice("files", f"left out {files}, such as {cells.place(row)}: {cells.errors[row]}"))
+    if count := int(unlabelled.sum()):
+        first = cells.place(int(unlabelled.argmax()))
+        choices.append(
+            Choice("unlabelled", f"left out {counted(count, 'row')} with no label (first: {first})")
+        )
+    positions = np.flatnonzero(keep)
+    if not len(positions):
+        raise InputError("No row has a label and can be read. Fill in the labels, or check --label.")
+    if keep.all():
+        return replace(cells, choices=tuple(choices)), positions, count
+    kept = Cells(
+        cells.frame[positions],
+        lambda row: cells.place(int(positions[row])),
+        cells.source,
+        ids=None if cells.ids is None else cells.ids.gather(positions),
+        times=None if cells.times is None else cells.times[positions],
+        choices=tuple(choices),
+    )
+    return kept, positions, count
+
+
+def unread_choices(cells: Cells, converted: Converted) -> list[Choice]:
+    """In labelled data an unreadable cell counts as missing, but one with two readings stops the read."""
+    if converted.unread.is_empty():
+        return []
+    name, row, value, ambiguous = converted.unread.sort("ambiguous", "row", descending=[True, False]).row(0)
+    column = next(column for column in converted.columns if column.name == name)
+    cause = complaint(column, value, ambiguous)
+    if ambiguous:
+        raise InputError(f"{cells.place(row).capitalize()}: {cause}.")
+    message = f"read {counted(converted.unread.height, 'cell')} as missing ({cells.place(row)}: {cause})"
+    return [Choice("cells", message, "--type COL=KIND")]
+
+
+def row_errors(cells: Cells, converted: Converted) -> pl.Series | None:
+    """Why each row cannot be scored, or None if all can."""
+    if converted.unread.is_empty():
+        return cells.errors
+    columns = {column.name: column for column in converted.columns}
+    errors = [None] * cells.frame.height if cells.errors is None else cells.errors.to_list()
+    for name, row, value, ambiguous in converted.unread.iter_rows():
+        errors[row] = errors[row] or f"{cells.place(row)}: {complaint(columns[name], value, ambiguous)}"
+    return pl.Series("error", errors, pl.String)

@@ -1,0 +1,75 @@
+"""What passes between the format readers and column typing."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import unknown
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a format reader is asked for."""
+
+    labelled: bool  # labelled data comes as one batch; other data streams
+    expected: frozenset[str] = frozenset()  # folded column names, which help to find the header
+    takes_text: bool = False  # the model can score a bare text
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+def numbered(noun: str, first: int = 1) -> Callable[[int], str]:
+    return lambda row: f"{noun} {first + row}"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A batch of untyped rows. Columns hold text, or numbers where the source stores real numbers."""
+
+    frame: pl.DataFrame
+    place: Callable[[int], str]  # where a user finds a row, such as "line 12"
+    source: str = "table"  # or "mail" or "text", which bring their own ids and labels
+    ids: pl.Series | None = None
+    labels: pl.Series | None = None
+    times: NDArray[np.float64] | None = None
+    errors: pl.Series | None = None
+    choices: tuple[Choice, ...] = ()
+
+
+def fold(name: str) -> str:
+    """A column name without the differences that people do not mean."""
+    return " ".join(normalize("NFKC", name).split()).casefold()
+
+
+class Names:
+    """Finds columns by name: exactly, else ignoring case and spacing."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = dict.fromkeys(names)
+        self._folded = {fold(name): name for name in reversed(self._exact)}
+
+    def find(self, name: str | None) -> str | None:
+        if name is None or name in self._exact:
+            return name
+        return self._folded.get(fold(name))
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise unknown("column", name, self._exact)
+        return found
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Numbers as a person writes them: 1, not 1.0."""
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

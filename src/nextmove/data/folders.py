@@ -1,0 +1,170 @@
+"""Folders of mail or text files, with one entry a class or with no labels."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from nextmove.base import progress
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError, listing
+from nextmove.data.cells import Cells, Request, counted
+from nextmove.data.documents import Document, in_batches, read_file, to_cells
+from nextmove.data.files import opened, suffix_of, unreadable
+from nextmove.data.mailboxes import MBOX_SUFFIXES, looks_like_mail, starts_like_mbox
+from nextmove.data.message import Message
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".parquet", ".jsonl", ".ndjson"}
+STRAY_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
+# Editors' backups and mail programs' indexes.
+STRAY_ENDINGS = ("~", ".msf")
+FILES_SAMPLED = 15
+ONE_ENTRY_A_CLASS = "Give a folder with one subfolder or mbox file a class, such as mail/ham and mail/spam."
+
+
+def images_refused(name: str) -> InputError:
+    return InputError(f"{name} holds images, which are not supported. Give mail, text files or a table.")
+
+
+def read_folder(root: Path, request: Request) -> Iterator[Cells]:
+    walk = _Walk(root, request.encoding)
+    if not request.labelled:
+        batches = 0
+        for cells in in_batches(walk.documents(str(root), "")):
+            batches += 1
+            yield replace(cells, choices=walk.choices())
+        if not batches:
+            raise InputError(f"{root} holds no files to read. Check the path.")
+        return
+    documents = []
+    with progress.stage("Reading files") as advance:
+        for document in walk.labelled_documents():
+            documents.append(document)
+            if len(documents) % 100 == 0:
+                advance(100)
+    if not documents:
+        raise InputError(f"{root} holds no classes with files in them. {ONE_ENTRY_A_CLASS}")
+    yield replace(to_cells(documents), choices=walk.choices())
+
+
+class _Walk:
+    def __init__(self, root: Path, encoding: str | None) -> None:
+        self._root, self._encoding = root, encoding
+        self._stray: list[str] = []
+        self._empty: list[str] = []
+        self._visited: set[str] = set()
+
+    def choices(self) -> tuple[Choice, ...]:
+        """What was passed over since the last call."""
+        stray, empty, self._stray, self._empty = self._stray, self._empty, [], []
+        choices = []
+        if stray:
+            choices.append(
+                Choice("files", f"ignored {counted(len(stray), 'stray file')}, such as {stray[0]!r}")
+            )
+        if empty:
+            choices.append(Choice("classes", f"left out {listing(empty)}: no files"))
+        return tuple(choices)
+
+    def labelled_documents(self) -> Iterator[Document]:
+        entries = self._entries(str(self._root))
+        if _is_maildir(entries):
+            raise InputError(f"{self._root} is one Maildir, so it has no classes. {ONE_ENTRY_A_CLASS}")
+        for entry in entries:
+            label = entry.name.encode(errors="backslashreplace").decode()
+            if suffix_of(label) in MBOX_SUFFIXES:
+                label = Path(label.removesuffix(".gz")).stem
+            if entry.is_dir():
+                documents = self.documents(entry.path, entry.name + "/", label)
+            elif _is_mbox(entry):
+                documents = self._read(entry, "", True, label.removesuffix(".gz"), mbox=True)
+            else:
+                self._stray.append(entry.name)
+                continue
+            if (first := next(documents, None)) is None:
+                self._empty.append(label)
+                continue
+            yield first
+            yield from documents
+
+    def documents(
+        self, folder: str, prefix: str, label: str | None = None, in_maildir: bool = False
+    ) -> Iterator[Document]:
+        # A link back to a folder above would never end.
+        if (real := os.path.realpath(folder)) in self._visited:
+            return
+        self._visited.add(real)
+        entries = self._entries(folder)
+        maildir = _is_maildir(entries)
+        if maildir:
+            entries = [entry for entry in entries if entry.is_dir() and entry.name != "tmp"]
+        is_mail = in_maildir or self._holds_mail([entry for entry in entries if not entry.is_dir()])
+        for entry in entries:
+            if entry.is_dir():
+                yield from self.documents(entry.path, f"{prefix}{entry.name}/", label, maildir)
+            else:
+                yield from self._read(entry, prefix, is_mail, label)
+        self._visited.remove(real)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            raise unreadable(folder, error) from error
+        self._stray += [entry.name for entry in entries if _is_stray(entry.name)]
+        return [entry for entry in entries if not _is_stray(entry.name)]
+
+    def _holds_mail(self, files: list[os.DirEntry[str]]) -> bool:
+        sample = files[:: len(files) // FILES_SAMPLED + 1]
+        suffixes = [suffix_of(entry.name) for entry in sample]
+        if 2 * sum(suffix in IMAGE_SUFFIXES for suffix in suffixes) > len(sample):
+            raise images_refused(str(self._root))
+        if 2 * sum(suffix in TABLE_SUFFIXES for suffix in suffixes) > len(sample):
+            raise InputError(f"{self._root} holds tables. Name one of them, such as {sample[0].path}.")
+        mails = sum(
+            looks_like_mail(suffix, _head(entry)) for suffix, entry in zip(suffixes, sample, strict=True)
+        )
+        return 2 * mails >= len(sample)
+
+    def _read(
+        self, entry: os.DirEntry[str], prefix: str, is_mail: bool, label: str | None, mbox: bool = False
+    ) -> Iterator[Document]:
+        name = prefix + entry.name
+        try:
+            if not entry.is_file():
+                raise InputError("not a regular file")
+            with opened(entry.path) as stream:
+                yield from read_file(stream, name, is_mail, self._encoding, label, mbox)
+        except InputError as error:
+            yield Document(name, Message(), is_mail, str(error), label)
+
+
+def _is_stray(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith(STRAY_ENDINGS) or name.lower() in STRAY_NAMES
+
+
+def _is_maildir(entries: list[os.DirEntry[str]]) -> bool:
+    """Archives and git drop empty folders, so any of the three may be missing."""
+    folders = {entry.name for entry in entries if entry.is_dir()}
+    return (
+        {"cur", "new"} <= folders
+        or ("cur" in folders and folders <= {"cur", "tmp"})
+        or folders == {"new", "tmp"}
+    )
+
+
+def _is_mbox(entry: os.DirEntry[str]) -> bool:
+    suffix = suffix_of(entry.name)
+    return suffix in MBOX_SUFFIXES or (suffix != ".eml" and starts_like_mbox(_head(entry)))
+
+
+def _head(entry: os.DirEntry[str]) -> bytes:
+    if not entry.is_file():
+        return b""
+    try:
+        with opened(entry.path) as stream:
+            return stream.head
+    except InputError:
+        return b""

@@ -1,0 +1,103 @@
+"""Data that is already in memory: polars and pandas frames, rows and columns of Python values."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nextmove.base.errors import InputError
+from nextmove.data.decoding import decode
+from nextmove.data.header import column_names
+
+
+def is_pandas(source: object, kind: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(source, getattr(pandas, kind))
+
+
+def from_polars(frame: pl.DataFrame) -> pl.DataFrame:
+    return _named(frame.columns, [_from_series(series) for series in frame])
+
+
+def from_pandas(frame: Any) -> pl.DataFrame:
+    return _named(frame.columns, [_from_values(column) for _, column in frame.items()])
+
+
+def from_rows(rows: Sequence[Mapping[Any, Any]]) -> pl.DataFrame:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return _named(names, [_from_values([row.get(name) for row in rows]) for name in names])
+
+
+def from_mapping(mapping: Mapping[Any, Any]) -> pl.DataFrame:
+    """Columns if every value is a collection, else one row."""
+    if not all(_is_column(value) for value in mapping.values()):
+        return from_rows([mapping])
+    columns = [_from_values(values) for values in mapping.values()]
+    if len(lengths := {len(column) for column in columns}) > 1:
+        raise InputError(
+            f"The columns have from {min(lengths):,} to {max(lengths):,} values. Give each one value a row."
+        )
+    return _named(mapping, columns)
+
+
+def _is_column(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _named(names: Iterable[object], columns: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(column_names([str(name) for name in names]), columns, strict=True)))
+
+
+def _from_series(series: pl.Series) -> pl.Series:
+    dtype = series.dtype
+    if dtype == pl.String or dtype.is_integer():
+        return series
+    if dtype.is_numeric():
+        # Through text, a 32-bit 0.1 becomes 0.1 and not 0.10000000149.
+        return (series if dtype == pl.Float64 else series.cast(pl.String).cast(pl.Float64)).fill_nan(None)
+    if isinstance(dtype, pl.Duration):
+        return series.dt.total_microseconds() / 1e6
+    if isinstance(dtype, pl.Datetime):
+        return series.dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return _from_values(series.to_list())
+    return series.cast(pl.String)
+
+
+def _from_values(values: Any) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return _from_series(values)
+    if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "iufb":
+        return _from_series(pl.Series(np.asarray(values).ravel()))
+    if is_pandas(values, "Series"):
+        values = values.astype(object).to_numpy(na_value=None, copy=True)
+    values = list(values)
+    types = set(map(type, values)) - {type(None)}
+    try:
+        if types <= {str} or types == {float} or types == {int}:
+            dtype = pl.Float64 if float in types else pl.Int64 if int in types else pl.String
+            return _from_series(pl.Series(values, dtype=dtype))
+    except (OverflowError, TypeError, UnicodeError):
+        pass  # an integer beyond 64 bits, or half a surrogate pair
+    return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
+
+
+def _cell_text(value: object) -> str | None:
+    if isinstance(value, dict | list | tuple | np.ndarray):
+        value = json.dumps(
+            value.tolist() if isinstance(value, np.ndarray) else value, default=str, ensure_ascii=False
+        )
+    # NaN and NaT differ from themselves; pandas.NA refuses to be compared.
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return None
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    return decode(value) if isinstance(value, bytes) else str(value).encode(errors="replace").decode()

@@ -1,0 +1,136 @@
+"""Decides what kind each column of a training table is."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from nextmove.data.cells import as_text, fold
+from nextmove.data.convert import Converted, convert
+from nextmove.data.dataset import Column, Kind
+from nextmove.data.readings import LONGEST_VALUE, MISSING, readings
+from nextmove.data.words import folded
+
+MOST_SAMPLED, FEWEST_SAMPLED, SAMPLED_IN_ALL = 1_000, 50, 200_000
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+TEXT_NAMES = {"text", "message", "body", "subject", "content", "comment", "review", "tweet", "sentence"}
+# Scripts written without spaces, where about two characters make a word.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{1,2}"
+CODE = r"^\s*[A-Za-z]{1,3}-?\d[\w.]*\s*$|^\s*\d+[A-Za-z]\d*\s*$"
+MOST_JUNK_SHARE = 0.05
+FEW_LEVELS = 10
+
+
+def infer(cells: Mapping[str, pl.Series], stated: Mapping[str, Column]) -> Converted:
+    """Guess from a sample, convert every cell, then take back any guess that too many cells contradict."""
+    guesses = guess_kinds({name: series for name, series in cells.items() if name not in stated}, len(cells))
+    first = convert(cells, [stated.get(name) or Column(name, guesses[name]) for name in cells], stated)
+    wrong = {
+        name: cells[name]
+        for (name,), junk in first.unread.filter(~pl.col("ambiguous")).group_by("name")
+        if name not in stated and not _is_only_junk(junk["value"], first.values[name])
+    }
+    second = convert(wrong, [Column(*pair) for pair in guess_kinds(wrong, len(cells), False).items()], {})
+    revised = {column.name: column for column in second.columns}
+    values = first.values | second.values
+    columns = [
+        _with_spelling(revised.get(column.name, column), values[column.name]) for column in first.columns
+    ]
+    return Converted(columns, values, first.unread.filter(~pl.col("name").is_in(list(wrong))))
+
+
+def _with_spelling(column: Column, values: pl.Series) -> Column:
+    """Plain fractions are never looked at one by one, but they show a spelling too."""
+    if column.kind is Kind.NUMBER and column.spelling is None:
+        numbers = values.to_numpy()
+        if (numbers > np.floor(numbers)).any():
+            return replace(column, spelling="decimal-point")
+    return column
+
+
+def _is_only_junk(junk: pl.Series, values: pl.Series) -> bool:
+    """Whether unreadable cells are slips in a column of numbers or times, rather than values of their own."""
+    share = len(junk) / (len(junk) + values.count())
+    codes = junk.filter(junk.str.contains(CODE))
+    if codes.n_unique() > 2 or len(codes) > 0.01 * len(values):
+        return False
+    if len(junk) == 1:
+        return values.count() >= 3
+    # In 0, 1, 2, "3+" the last is one more level.
+    has_few_levels = values.n_unique() <= FEW_LEVELS and junk.n_unique() < len(junk)
+    return share <= (MOST_JUNK_SHARE / 10 if has_few_levels else MOST_JUNK_SHARE)
+
+
+def guess_kinds(cells: Mapping[str, pl.Series], inputs: int, parse: bool = True) -> dict[str, Kind]:
+    """`inputs` is the number of input columns in all. Without `parse`, each is a category or text."""
+    kinds = {name: Kind.NUMBER for name in cells}
+    names = [name for name, series in cells.items() if series.dtype == pl.String]
+    if not names:
+        return kinds
+    size = max(FEWEST_SAMPLED, min(MOST_SAMPLED, SAMPLED_IN_ALL // len(names)))
+    for column in _profile([_sample(as_text(cells[name]), size) for name in names]).iter_rows(named=True):
+        name = names[column["column"]]
+        is_padded_code = column["padded"] >= 0.01 and column["whole"] > 0.9
+        if parse and column["numbers"] > 0.5 and not is_padded_code:
+            kinds[name] = Kind.NUMBER
+        elif parse and column["times"] > 0.5:
+            kinds[name] = Kind.TIME
+        else:
+            is_likely = inputs == 1 or fold(name) in TEXT_NAMES
+            kinds[name] = Kind.TEXT if _is_text(column, is_likely) else Kind.CATEGORY
+    return kinds
+
+
+def _is_text(column: Mapping[str, float], is_likely: bool) -> bool:
+    words, distinct = column["words"], column["distinct"]
+    varied = distinct > 0.5 * column["rows"] or distinct > 150
+    if is_likely:
+        return words >= 1.5 or (varied and distinct > FEW_LEVELS)
+    if words >= 6:
+        return True
+    return varied and (words >= 3 or column["length"] >= 40 or (words >= 1.8 and distinct > 50))
+
+
+def _sample(series: pl.Series, size: int) -> pl.Series:
+    series = series.drop_nulls() if series.has_nulls() else series
+    if len(series) <= size:
+        return series
+    # Even steps could fall in with a pattern in the rows.
+    return series.gather((np.arange(size) * GOLDEN_RATIO % 1 * len(series)).astype(np.uint32))
+
+
+def _profile(samples: list[pl.Series]) -> pl.DataFrame:
+    """A row for each column that has any value: its counts, and the share of its cells of each shape."""
+    value, key, rows = pl.col("value"), pl.col("key"), pl.col("len")
+    owners = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
+    cells = pl.DataFrame({"column": owners, "value": pl.concat(samples)})
+    cells = cells.with_columns(value.str.head(2 * LONGEST_VALUE)).group_by("column", "value").len()
+    is_plain = value.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    cells = cells.with_columns(plain=is_plain).with_columns(
+        key=pl.when("plain").then(value).otherwise(folded(pl.when(~pl.col("plain")).then(value)))
+    )
+    cells = cells.filter(~key.is_in(MISSING))
+    others = cells.filter(~pl.col("plain"), value.str.len_chars() <= LONGEST_VALUE)["key"].unique()
+    numbers = _readable(others.filter(others.str.contains(r"^\D{0,5}\d[\d.,' ’]*.{0,5}$")), Kind.NUMBER)
+    times = _readable(others.filter(others.str.contains(r"\d\D{1,12}\d\d|\d\d\D+\d")), Kind.TIME)
+
+    def share(condition: pl.Expr) -> pl.Expr:
+        return (rows * condition).sum() / rows.sum()
+
+    return cells.group_by("column").agg(
+        rows=rows.sum(),
+        distinct=key.n_unique(),
+        numbers=share(pl.col("plain") | key.is_in(numbers)),
+        times=share(key.is_in(times)),
+        padded=share(key.str.contains(r"^0\d+$")),
+        whole=share(key.str.contains(r"^\d+$")),
+        words=key.str.count_matches(rf"{UNSPACED}|[\w&&[^{UNSPACED[1:-6]}]][^ {UNSPACED[1:-6]}]*").mean(),
+        length=key.str.len_chars().mean(),
+    )
+
+
+def _readable(values: pl.Series, kind: Kind) -> list[str]:
+    if values.is_empty():
+        return []
+    return readings(values, kind).filter(pl.coalesce("first", "second").is_not_null())["value"].to_list()

@@ -1,0 +1,116 @@
+"""Reads new data as a Schema says that its training data was read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from nextmove.base.errors import InputError, listing, unknown
+from nextmove.data.assemble import labelled_rows, row_errors, row_groups, row_ids, row_times, unread_choices
+from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.convert import Converted, convert, stated_types
+from nextmove.data.dataset import Column, Dataset, Schema
+from nextmove.data.labels import match_labels
+from nextmove.data.message import fit_to_model
+from nextmove.data.options import ReadOptions
+from nextmove.data.roles import LABEL_NAMES
+
+
+def match_labelled(cells: Cells, schema: Schema, options: ReadOptions) -> Dataset:
+    cells = fit_to_model(cells, schema)
+    names = Names(cells.frame.columns)
+    _require_columns(cells, schema)
+    written = cells.labels
+    if written is None:
+        written = as_text(cells.frame[_label_column(names, schema, options)])
+    labels = match_labels(written, schema.classes, cells.place)
+    cells, positions, unlabelled = labelled_rows(cells, labels)
+    stated = _stated(names, options)
+    converted = _convert(cells, schema.columns, stated)
+    time = names.find(options.time) or names.find(schema.time)
+    return Dataset(
+        schema,
+        _frame(converted),
+        row_ids(cells, _id_column(cells, schema, options), positions),
+        positions,
+        labels.codes[positions],
+        row_groups(cells, names.find(options.group) or names.find(schema.group)),
+        row_times(cells, time, stated, schema.time_spelling)[0],
+        choices=(*cells.choices, *unread_choices(cells, converted)),
+        unlabelled=unlabelled,
+    )
+
+
+def match_inputs(batches: Iterable[Cells], schema: Schema, options: ReadOptions) -> Iterator[Dataset]:
+    columns, start = list(schema.columns), 0
+    for number, cells in enumerate(batches):
+        cells = fit_to_model(cells, schema)
+        if number == 0:
+            _require_columns(cells, schema)
+            id_column = _id_column(cells, schema, options)
+        if cells.frame.is_empty():
+            continue
+        names = Names(cells.frame.columns)
+        positions = np.arange(start, start + cells.frame.height)
+        converted = _convert(cells, columns, _stated(names, options))
+        yield Dataset(
+            schema,
+            _frame(converted),
+            row_ids(cells, names.find(id_column), positions),
+            positions,
+            times=cells.times,
+            errors=row_errors(cells, converted),
+            choices=cells.choices,
+        )
+        # A spelling that one batch shows holds for the rest of the file.
+        columns, start = converted.columns, start + len(positions)
+
+
+def _require_columns(cells: Cells, schema: Schema) -> None:
+    names = Names(cells.frame.columns)
+    missing = [column.name for column in schema.columns if names.find(column.name) is None]
+    if missing:
+        plural = "s" if len(missing) > 1 else ""
+        raise InputError(
+            f"The data lacks the column{plural} {listing(missing)}, which the model needs. "
+            f"It has {listing(cells.frame.columns) or 'none'}. Add or rename the column{plural}."
+        )
+
+
+def _label_column(names: Names, schema: Schema, options: ReadOptions) -> str:
+    if options.label is not None:
+        return names.require(options.label)
+    inputs = Names(column.name for column in schema.columns)
+    usual = [name for name in map(names.find, sorted(LABEL_NAMES)) if name and not inputs.find(name)]
+    if found := names.find(schema.label) or (usual[0] if len(usual) == 1 else None):
+        return found
+    raise InputError(
+        f"The data has no label column {schema.label or 'label'!r}. Name its label column with --label COL."
+    )
+
+
+def _id_column(cells: Cells, schema: Schema, options: ReadOptions) -> str | None:
+    names = Names(cells.frame.columns)
+    if options.id is not None and cells.ids is None and names.find(options.id) is None:
+        raise unknown("column", options.id, cells.frame.columns)
+    return names.find(options.id) or names.find(schema.id) or names.find("id")
+
+
+def _stated(names: Names, options: ReadOptions) -> dict[str, Column]:
+    """The same --type flags serve for training and test data, which need not have every column they name."""
+    return stated_types({name: kind for name, kind in options.kinds.items() if names.find(name)}, names)
+
+
+def _convert(cells: Cells, columns: Iterable[Column], stated: dict[str, Column]) -> Converted:
+    names, columns = Names(cells.frame.columns), list(columns)
+    found = {column.name: names.find(column.name) for column in columns}
+    # In JSON Lines a key can be absent from a whole batch.
+    absent = pl.Series(dtype=pl.String).extend_constant(None, cells.frame.height)
+    series = {name: absent if source is None else cells.frame[source] for name, source in found.items()}
+    renamed = {name: replace(stated[source], name=name) for name, source in found.items() if source in stated}
+    return convert(series, columns, renamed)
+
+
+def _frame(converted: Converted) -> pl.DataFrame:
+    return pl.DataFrame([converted.values[column.name] for column in converted.columns])

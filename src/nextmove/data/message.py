@@ -1,0 +1,74 @@
+"""The columns of a message, and how messages, text files and one-column tables stand in for each other."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from nextmove.base.errors import InputError, listing
+from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.dataset import Column, Kind, Schema
+
+
+class Message(NamedTuple):
+    subject: str = ""
+    body: str = ""
+    sender: str = ""
+    links: str = ""
+    malformed: str = "no"
+    time: float = math.nan
+
+
+MAIL_COLUMNS = (
+    Column("subject", Kind.TEXT, "subject"),
+    Column("body", Kind.TEXT, "body"),
+    Column("sender", Kind.TEXT, "sender"),
+    Column("links", Kind.TEXT, "links"),
+    Column("malformed", Kind.CATEGORY),
+)
+TEXT_COLUMN = Column("text", Kind.TEXT)
+
+
+def as_one_text(messages: pl.DataFrame, name: str) -> pl.DataFrame:
+    subject = pl.col("subject")
+    joined = pl.when(subject == "").then("body").otherwise(subject + "\n" + pl.col("body"))
+    return messages.select(joined.alias(name))
+
+
+def fit_to_model(cells: Cells, schema: Schema) -> Cells:
+    """Give the cells the model's columns where it is plain which text goes where."""
+    if cells.source != "table":
+        return replace(cells, frame=_fit_messages(cells, schema))
+    if schema.source == "table":
+        return cells
+    names = Names(cells.frame.columns)
+    main = "body" if schema.source == "mail" else "text"
+    others = [name for name in cells.frame.columns if name not in (names.find("id"), names.find("label"))]
+    found = names.find(main) or names.find("text") or names.find("body")
+    if found is None and len(others) == 1 and others[0] not in map(names.find, Message._fields):
+        found = others[0]
+    if found is None:
+        return cells
+    defaults = [column.name for column in schema.columns if not names.find(column.name)]
+    return replace(
+        cells,
+        frame=cells.frame.with_columns(
+            *(pl.lit(Message._field_defaults[name]).alias(name) for name in defaults if name != main),
+            as_text(cells.frame[found]).alias(main),
+        ),
+    )
+
+
+def _fit_messages(cells: Cells, schema: Schema) -> pl.DataFrame:
+    names = [column.name for column in schema.columns]
+    if schema.source == "mail":
+        return cells.frame
+    if [column.kind for column in schema.columns] == [Kind.TEXT]:
+        return as_one_text(cells.frame, names[0])
+    if cells.source == "mail" and all(map(Names(cells.frame.columns).find, names)):
+        return cells.frame
+    raise InputError(
+        f"The model needs a table with the columns {listing(names)}, but this is {cells.source}. "
+        "Give it a table file, or rows with those names."
+    )

@@ -1,0 +1,71 @@
+"""Parquet and JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from nextmove.base.errors import InputError
+from nextmove.data.cells import Cells, Request, numbered
+from nextmove.data.decoding import Utf8Lines
+from nextmove.data.files import Stream
+from nextmove.data.frames import from_polars, from_rows
+from nextmove.data.limits import BATCH_ROWS
+
+
+def read_parquet(stream: Stream, request: Request) -> Iterator[Cells]:
+    source = Path(stream.name).absolute() if stream.is_plain_file else stream.whole()
+    try:
+        scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        height = scan.select(pl.len()).collect().item()
+        step = max(height, 1) if request.labelled else BATCH_ROWS
+        for start in range(0, max(height, 1), step):
+            yield Cells(from_polars(scan.slice(start, step).collect()), numbered("row", start + 1))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{stream.name} is not a sound Parquet file ({cause}). Export it again.") from error
+
+
+def read_json_lines(stream: Stream, request: Request) -> Iterator[Cells]:
+    utf8 = Utf8Lines(stream.name, request.encoding)
+    is_array = stream.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"[")
+    line = 1
+    for block in utf8.convert([stream.whole()] if request.labelled or is_array else stream.blocks()):
+        text = utf8.text(block, line)
+        if is_array:
+            yield _array(stream.name, text)
+        elif text.strip():
+            yield _lines(text, line, utf8)
+        line += block.count(b"\n")
+
+
+def _lines(text: str, first_line: int, utf8: Utf8Lines) -> Cells:
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), first_line) if line.strip()]
+    rows = [_object(line) for _, line in lines]
+    errors = None
+    if None in rows:
+        errors = pl.Series(
+            [None if row is not None else "not a JSON object" for row in rows], dtype=pl.String
+        )
+    frame = from_rows([row or {} for row in rows])
+    return Cells(frame, lambda row: f"line {lines[row][0]}", errors=errors, choices=utf8.choices)
+
+
+def _object(line: str) -> dict[str, Any] | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _array(name: str, text: str) -> Cells:
+    try:
+        rows = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not JSON ({error}). Write one JSON object a line.") from error
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{name} is a list of other things than objects. Write one JSON object a line.")
+    return Cells(from_rows(rows), numbered("item"))

@@ -1,0 +1,106 @@
+"""Labelled cells to a Dataset with a Schema of its own."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError, listing
+from nextmove.data.assemble import labelled_rows, row_groups, row_ids, row_times, unread_choices
+from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.convert import convert, stated_types
+from nextmove.data.dataset import Column, Dataset, Kind, Schema
+from nextmove.data.kinds import infer
+from nextmove.data.labels import find_classes
+from nextmove.data.message import MAIL_COLUMNS, TEXT_COLUMN, as_one_text
+from nextmove.data.options import ReadOptions
+from nextmove.data.roles import assign_roles
+
+MOST_NAMED = 3
+NO_INPUTS = (
+    "No column is left to learn from: each is the label, an id, ignored or empty. Add one, or use --keep COL."
+)
+
+
+def from_table(cells: Cells, options: ReadOptions) -> Dataset:
+    roles = assign_roles(cells.frame, options)
+    stated = stated_types(options.kinds, Names(cells.frame.columns))
+    verbatim = roles.label in stated and stated[roles.label].kind is Kind.TEXT
+    labels = find_classes(as_text(cells.frame[roles.label]), roles.label, merge=not verbatim)
+    cells, positions, unlabelled = labelled_rows(cells, labels)
+    times, time_spelling = row_times(cells, roles.time, stated)
+    converted = infer({name: cells.frame[name] for name in roles.inputs}, stated)
+    columns = [column for column in converted.columns if _has_values(column, converted.values[column.name])]
+    choices = [*roles.choices, _kinds_choice(columns), *cells.choices, *unread_choices(cells, converted)]
+    if not columns:
+        raise InputError(NO_INPUTS)
+    if empty := sorted(set(roles.inputs) - {column.name for column in columns}):
+        choices.append(Choice("columns", f"left out {listing(empty)}: no values"))
+    return Dataset(
+        Schema(
+            tuple(columns),
+            labels.classes,
+            "table",
+            roles.label,
+            roles.id,
+            roles.group,
+            roles.time,
+            time_spelling,
+        ),
+        pl.DataFrame([converted.values[column.name] for column in columns]),
+        row_ids(cells, roles.id, positions),
+        positions,
+        labels.codes[positions],
+        row_groups(cells, roles.group),
+        times,
+        choices=tuple(choices),
+        unlabelled=unlabelled,
+    )
+
+
+def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset:
+    """`names` holds the name of each row's class folder."""
+    flags = {"--label": options.label, "--id": options.id, "--time": options.time, "--type": options.kinds}
+    if given := [flag for flag, value in flags.items() if value]:
+        raise InputError(f"{given[0]} is for tables; in a folder each entry is a class. Drop {given[0]}.")
+    if cells.source == "text":
+        cells = replace(cells, frame=as_one_text(cells.frame, TEXT_COLUMN.name))
+    known = Names(cells.frame.columns)
+    group = options.group and known.require(options.group)
+    aside = {group, *map(known.require, options.ignore)} - set(map(known.require, options.keep))
+    offered = MAIL_COLUMNS if cells.source == "mail" else (TEXT_COLUMN,)
+    if not (columns := tuple(column for column in offered if column.name not in aside)):
+        raise InputError(NO_INPUTS)
+    if cells.errors is not None:
+        # A folder of nothing but unreadable files must not become a class without rows.
+        readable = names.filter(cells.errors.is_null())
+        names = names.set(~names.is_in(readable.implode()), None)
+    labels = find_classes(names, None)
+    cells, positions, unlabelled = labelled_rows(cells, labels)
+    return Dataset(
+        Schema(columns, labels.classes, cells.source, group=group),
+        pl.DataFrame(convert(cells.frame.to_dict(), columns, {}).values).select(
+            column.name for column in columns
+        ),
+        row_ids(cells, None, positions),
+        positions,
+        labels.codes[positions],
+        row_groups(cells, group),
+        cells.times,
+        choices=cells.choices,
+        unlabelled=unlabelled,
+    )
+
+
+def _has_values(column: Column, values: pl.Series) -> bool:
+    return bool((values != "").any() if column.kind is Kind.TEXT else values.null_count() < len(values))
+
+
+def _kinds_choice(columns: list[Column]) -> Choice:
+    parts = []
+    for kind in Kind:
+        if names := [column.name for column in columns if column.kind is kind]:
+            parts.append(
+                f"{len(names):,} {kind}" + (f" ({', '.join(names)})" if len(names) <= MOST_NAMED else "")
+            )
+    return Choice("columns", ", ".join(parts), "--type COL=KIND")

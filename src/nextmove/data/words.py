@@ -1,0 +1,35 @@
+"""Text and category cells, each in its one spelling."""
+
+import polars as pl
+
+# Not "NA", "None" or "-": those are often real categories (North America, no treatment, negative).
+MISSING_CATEGORIES = ["", "?", "n/a", "#n/a", "nan", "null"]
+# Accents, Japanese voicing marks and Korean vowels that macOS stores as characters of their own.
+SEPARATE_MARKS = "[\u0300-\u036f\u3099\u309a\u1161-\u1175]"
+
+
+def clean_texts(cells: pl.Series) -> pl.Series:
+    texts = cells.fill_null("").str.strip_chars()
+    # Rewriting every text would cost several times more than finding the few that need it.
+    rows = texts.str.contains(f"\r|{SEPARATE_MARKS}").arg_true()
+    if rows.is_empty():
+        return texts
+    return texts.scatter(rows, texts.gather(rows).str.replace_all("\r\n?", "\n").str.normalize("NFC"))
+
+
+def folded(values: pl.Expr) -> pl.Expr:
+    """Values without differences of case, spacing and character width."""
+    return (
+        values.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s\x00]+", " ").str.strip_chars()
+    )
+
+
+def canonical(values: pl.Expr) -> pl.Expr:
+    """Folded, and with 1.0 as 1 and 2.50 as 2.5, because spreadsheets and frames rewrite numbers."""
+    return folded(values).str.replace(r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", "${1}${2}")
+
+
+def clean_categories(cells: pl.Series) -> pl.Series:
+    values = cells.drop_nulls().unique().rename("value")
+    clean = values.to_frame().select(canonical(pl.col("value")).replace(MISSING_CATEGORIES, None)).to_series()
+    return cells.replace_strict(values, clean, default=None, return_dtype=pl.String) if len(values) else cells

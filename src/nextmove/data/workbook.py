@@ -1,0 +1,59 @@
+"""Spreadsheets."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+
+import fastexcel
+import polars as pl
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError, unknown
+from nextmove.data.cells import Cells, Names, Request, fold
+from nextmove.data.files import Stream, check_expansion
+from nextmove.data.header import MOST_TITLE_ROWS, SAMPLE_ROWS, column_names, data_rows, find_header
+
+
+def read_workbook(stream: Stream, request: Request) -> Iterator[Cells]:
+    data = stream.whole()
+    try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                check_expansion(stream.name, len(data), sum(part.file_size for part in archive.infolist()))
+        book = fastexcel.read_excel(data)
+        sheet, grid = _choose_sheet(book, request)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{stream.name} is damaged, locked with a password or not a workbook. "
+            "Save it again as xlsx or CSV; if it is a zip archive, unpack it."
+        ) from error
+    header = find_header(stream.name, grid.head(SAMPLE_ROWS).fill_null("").rows(), request.expected)
+    frame = grid.slice(header.row + 1)
+    frame.columns = column_names(header.cells)
+    keep = data_rows(frame, header.cells)
+    rows = keep.arg_true() + header.row + 2
+    choices = header.choices
+    if request.sheet is None and len(book.sheet_names) > 1:
+        choices = (
+            Choice("sheet", f"read {sheet!r}, of {len(book.sheet_names)} sheets", "--sheet NAME"),
+            *choices,
+        )
+    yield Cells(frame.filter(keep), lambda row: f"row {rows[row]}", choices=choices)
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, request: Request) -> tuple[str, pl.DataFrame]:
+    """The sheet asked for, else the first visible one with a known column name, else the largest."""
+    names = book.sheet_names
+    if request.sheet is not None:
+        if (name := Names(names).find(request.sheet)) is None:
+            raise unknown("sheet", request.sheet, names)
+        names = [name]
+    grids = {}
+    for name in names:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible == "visible" or len(names) == 1:
+            grid = grids[name] = sheet.to_polars()
+            cells = (fold(cell) for row in grid.head(MOST_TITLE_ROWS).rows() for cell in row if cell)
+            if not request.expected.isdisjoint(cells):
+                return name, grid
+    return max(grids.items(), key=lambda pair: pair[1].height, default=("", pl.DataFrame()))
