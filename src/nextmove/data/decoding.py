@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from encodings.aliases import aliases
 
@@ -9,8 +10,9 @@ from nextmove.base.errors import InputError, unknown
 
 # With every encoding allowed, ordinary Western files come out garbled.
 LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp1251"]
-SAMPLE_BYTES = 1 << 15
-WINDOW_BYTES = 1 << 12
+SAMPLE_BYTES = 1 << 16
+WINDOW_BYTES = 1 << 10
+LINE_END = re.compile(rb"[\r\n]")
 NAME_THE_ENCODING = "Name its encoding with --encoding NAME, or save it as UTF-8."
 
 
@@ -22,15 +24,18 @@ def check_encoding(name: str) -> None:
 
 
 def _sample(data: bytes) -> bytes:
-    """A bounded part of the data that shows its encoding: whole lines that are not plain ASCII."""
+    """A bounded part of the data that shows its encoding: the stretches that are not plain ASCII."""
+    if len(data) <= SAMPLE_BYTES:
+        return data
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         end = data.rfind(b"\n", 0, SAMPLE_BYTES) + 1 or len(data)
         return data[: end + end % 2]
     sample, start = b"", 0
     while start < len(data) and len(sample) < SAMPLE_BYTES:
-        end = data.find(b"\n", start + WINDOW_BYTES) + 1 or len(data)
+        line_end = LINE_END.search(data, start + WINDOW_BYTES)
+        end = line_end.end() if line_end else len(data)
         if not (window := data[start:end]).isascii():
-            sample += b"".join(line for line in window.splitlines(keepends=True) if not line.isascii())
+            sample += window
         start = end
     return sample
 
@@ -43,8 +48,8 @@ def encoding_of(data: bytes) -> str | None:
     matches = from_bytes(
         _sample(data), cp_isolation=LIKELY_ENCODINGS, threshold=100, preemptive_behaviour=False
     )
-    fitting = [match.encoding for match in matches]
-    return min(fitting, key=lambda name: name != "utf_8", default=None)
+    # Bytes are hardly ever valid UTF-8 by chance, so it outranks the rest.
+    return min((match.encoding for match in matches), key=lambda name: name != "utf_8", default=None)
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -80,32 +85,42 @@ class Utf8Lines:
             raise InputError(f"{self._name}, line {line}: not UTF-8. {NAME_THE_ENCODING}") from error
 
     def _transcoded(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        decoder, line = None, 1
-        for block in blocks:
-            if self._encoding is None and not block.isascii():
-                # A block can stop in the middle of a character; a line cannot.
-                lines = block[: max(block.rfind(b"\n"), block.rfind(b"\r")) + 2]
-                self._encoding = encoding_of(block if lines.isascii() or len(block) < SAMPLE_BYTES else lines)
-                if self._encoding is None:
+        decoder, line, rest = None, 1, b""
+        for block, last in with_last(blocks):
+            if self._encoding is None:
+                # A block can stop in the middle of a character, so its last line waits for the next block.
+                block = rest + block
+                end = len(block) if last else _end_of_lines(block)
+                if block[:end].isascii():
+                    block, rest = block[:end], block[end:]
+                elif encoding := encoding_of(block[:end]):
+                    self._encoding = encoding
+                else:
                     raise InputError(f"{self._name} is not text in a usual encoding. {NAME_THE_ENCODING}")
             if self._encoding and codecs.lookup(self._encoding).name != "utf-8":
                 decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
                 try:
-                    block = decoder.decode(block).encode()
+                    block = decoder.decode(block, last).encode()
                 except UnicodeError as error:
                     line += block.count(b"\n", 0, getattr(error, "start", 0))
                     raise InputError(
                         f"{self._name}, line {line}: not {self._encoding}. {NAME_THE_ENCODING}"
                     ) from error
             yield block
+            if not last:
+                line += block.count(b"\n")
+
+
+def _end_of_lines(block: bytes) -> int:
+    # A CR at the very end may be half of a CRLF.
+    return block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     rest = b""
     for block, last in with_last(blocks):
         block = rest + block
-        # A CR at the very end may be half of a CRLF.
-        end = len(block) if last else block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        end = len(block) if last else _end_of_lines(block)
         if end:
             yield block[:end]
         rest = block[end:]

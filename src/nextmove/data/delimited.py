@@ -12,7 +12,7 @@ from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.data.cells import Cells, Request, counted
 from nextmove.data.decoding import Utf8Lines, with_last
-from nextmove.data.dialect import NO_SEPARATOR, Dialect, find_dialect
+from nextmove.data.dialect import Dialect, find_dialect
 from nextmove.data.files import Stream
 from nextmove.data.header import column_names, data_rows
 from nextmove.data.limits import MOST_CELL_BYTES
@@ -74,6 +74,8 @@ class _Parser:
         if self._dialect.spaced or not separator.isascii():
             return None
         end = len(block) if last else _end_of_rows(block)
+        if end == 0:
+            return None
         if last and block.endswith(b"\n\n"):
             block = block.rstrip(b"\n") + b"\n"
         try:
@@ -104,7 +106,7 @@ class _Parser:
                 if len(row) != width:
                     if any(cell.strip() for cell in row[width:]):
                         raise InputError(
-                            f"{self._name}, line {line + done}: {len(row)} cells, but the header has {width}. "
+                            f"{self._name}, line {line + done}: {len(row)} cells under a header of {width}. "
                             f"Put quotes around any cell that holds {separator!r}."
                         )
                     if len(row) < width and any(cell.strip() for cell in row):
@@ -135,12 +137,10 @@ class _Parser:
     def _quote_error(self, line: int, error: csv.Error) -> InputError:
         if "limit" in str(error):
             cause = f"a cell is over the limit of {MOST_CELL_BYTES >> 20} MB, or a quote is never closed"
-        elif self._dialect.separator == NO_SEPARATOR and "expected" in str(error).split():
-            cause = "text follows a closing quote"
         else:
             cause = "a quote is never closed, or closes in the middle of a cell"
         return InputError(
-            f'{self._name}, line {line}: {cause}. Put quotes around the whole cell and double ("") any inside.'
+            f'{self._name}, line {line}: {cause}. Quote the whole cell, and double ("") any quote in it.'
         )
 
 

@@ -2,77 +2,103 @@
 
 import gzip
 import io
-import os
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import PurePath
-from typing import BinaryIO, cast
+from typing import BinaryIO, Self, cast
 
 from nextmove.base.errors import InputError
-from nextmove.data.limits import BATCH_BYTES, HARMLESS_BYTES, MOST_EXPANSION
+from nextmove.data import limits
 
 GZIP_MAGIC = b"\x1f\x8b"
-HEAD_BYTES = 1 << 14
+HEAD_BYTES = 1 << 15
 
 
 def suffix_of(name: str) -> str:
     """The extension that tells a file's format, in lower case and without any .gz."""
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+    _, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
+    return dot + suffix if dot and suffix.isalnum() else ""
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(HARMLESS_BYTES, MOST_EXPANSION * packed):
+    if unpacked > max(limits.HARMLESS_BYTES, limits.MOST_EXPANSION * packed):
         raise InputError(
-            f"{name} expands to over {MOST_EXPANSION} times its size, which is the limit. "
+            f"{name} expands to over {limits.MOST_EXPANSION} times its size, which is the limit. "
             "If it is sound, unpack it first."
         )
+
+
+def unreadable(path: str, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"There is no file or folder {path!r}. Check the path.")
+    return InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
 
 
 class _Rewound(io.RawIOBase):
     """A stream with its first bytes put back, since a pipe cannot seek. Counts what it hands out."""
 
     def __init__(self, head: bytes, rest: BinaryIO) -> None:
-        self._head, self._rest, self.count = head, rest, 0
+        self._head, self._rest, self.count = io.BytesIO(head), rest, 0
 
     def read(self, size: int = -1) -> bytes:
-        data, self._head = self._head, b""
-        data = data or self._rest.read(size)
+        data = self._head.read(size) or self._rest.read(size)
         self.count += len(data)
         return data
 
 
 class Stream:
-    """One pass over an open file. `head` holds its first bytes, to tell the format by."""
+    """One pass over a path, or over standard input for "-". `head` holds the first bytes."""
 
-    def __init__(self, name: str, file: BinaryIO) -> None:
-        self.name = name
-        self.suffix = suffix_of(name)
-        self._file = file
+    def __init__(self, path: str) -> None:
+        self.is_standard_input = path == "-"
+        self.name = "standard input" if self.is_standard_input else path
+        self.suffix = suffix_of(path)
         self._packed: _Rewound | None = None
         self._size = 0
-        self.head = self._read(HEAD_BYTES)
-        if self.head.startswith(GZIP_MAGIC):
-            self._packed = _Rewound(self.head, file)
-            self._file = cast(BinaryIO, gzip.GzipFile(fileobj=cast(BinaryIO, self._packed)))
+
+    def __enter__(self) -> Self:
+        try:
+            # Naming a buffer size spares a system call for each of a folder's many files.
+            self._opened: BinaryIO = (
+                sys.stdin.buffer if self.is_standard_input else open(self.name, "rb", HEAD_BYTES)  # noqa: PTH123
+            )
+        except OSError as error:
+            raise unreadable(self.name, error) from error
+        self._file = self._opened
+        try:
             self.head = self._read(HEAD_BYTES)
+            if self.head.startswith(GZIP_MAGIC):
+                self._packed = _Rewound(self.head, self._opened)
+                self._file = cast(BinaryIO, gzip.GzipFile(fileobj=cast(BinaryIO, self._packed)))
+                self.head = self._read(HEAD_BYTES)
+        except InputError:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.is_standard_input:
+            self._opened.close()
 
     @property
     def is_plain_file(self) -> bool:
-        return self._packed is None and self._file.seekable() and self._file is not _standard_input()
+        return self._packed is None and not self.is_standard_input and self._file.seekable()
 
     def blocks(self) -> Iterator[bytes]:
-        block = self.head + self._read(BATCH_BYTES)
+        if len(self.head) < HEAD_BYTES:
+            yield self.head
+            return
+        block = self.head + self._read(limits.BATCH_BYTES)
         while block:
             yield block
-            block = self._read(BATCH_BYTES)
+            block = self._read(limits.BATCH_BYTES)
 
     def whole(self) -> bytes:
-        if not self.is_plain_file:
+        if len(self.head) < HEAD_BYTES or not self.is_plain_file:
             return b"".join(self.blocks())
+        size = self._file.seek(0, io.SEEK_END)
         self._file.seek(0)
-        return self._read(-1)
+        return self._read(size)
 
     def _read(self, size: int) -> bytes:
         try:
@@ -83,27 +109,3 @@ class Stream:
         if self._packed:
             check_expansion(self.name, self._packed.count, self._size)
         return data
-
-
-def _standard_input() -> BinaryIO | None:
-    return getattr(sys.stdin, "buffer", None)
-
-
-def unreadable(path: str, error: OSError) -> InputError:
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"There is no file or folder {path!r}. Check the path.")
-    return InputError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.")
-
-
-@contextmanager
-def opened(path: str) -> Iterator[Stream]:
-    """Open a path; "-" is standard input."""
-    with ExitStack() as stack:
-        if path == "-":
-            yield Stream("standard input", _standard_input() or io.BytesIO())
-            return
-        try:
-            file = stack.enter_context(open(os.fspath(path), "rb"))  # noqa: PTH123
-        except OSError as error:
-            raise unreadable(path, error) from error
-        yield Stream(path, file)

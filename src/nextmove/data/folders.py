@@ -10,7 +10,7 @@ from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, listing
 from nextmove.data.cells import Cells, Request, counted
 from nextmove.data.documents import Document, in_batches, read_file, to_cells
-from nextmove.data.files import opened, suffix_of, unreadable
+from nextmove.data.files import Stream, suffix_of, unreadable
 from nextmove.data.mailboxes import MBOX_SUFFIXES, looks_like_mail, starts_like_mbox
 from nextmove.data.message import Message
 
@@ -135,7 +135,7 @@ class _Walk:
         try:
             if not entry.is_file():
                 raise InputError("not a regular file")
-            with opened(entry.path) as stream:
+            with Stream(entry.path) as stream:
                 yield from read_file(stream, name, is_mail, self._encoding, label, mbox)
         except InputError as error:
             yield Document(name, Message(), is_mail, str(error), label)
@@ -164,7 +164,7 @@ def _head(entry: os.DirEntry[str]) -> bytes:
     if not entry.is_file():
         return b""
     try:
-        with opened(entry.path) as stream:
+        with Stream(entry.path) as stream:
             return stream.head
     except InputError:
         return b""

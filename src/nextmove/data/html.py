@@ -6,18 +6,28 @@ from selectolax.lexbor import LexborHTMLParser
 
 # Inline tags are left alone, because V<b>ia</b>gra is one word.
 BLOCK_TAG = re.compile(
-    r"<(?=/?(?:t[dhr]|table|p|br|div|h[1-6r]|li|[ouda]l|d[dt]|blockquote|pre|center|title|form|option|caption"
-    r"|section|article|header|footer|nav|aside|main|address|figure|figcaption|fieldset|button)[\s/>])",
-    re.IGNORECASE,
+    r"<(?=/?(?:t(?:[dhr]|able|itle)|p(?:re)?|b(?:r|lockquote|utton)|d(?:iv|[ldt])|h(?:[1-6r]|eader)|li|[ou]l"
+    r"|center|caption|fo(?:rm|oter)|figure|figcaption|option|section|article|aside|address|nav|main)[\s/>])",
+    re.IGNORECASE | re.ASCII,
 )
+# Parsing takes time in the square of the depth of nesting, so longer documents are parsed in pieces.
+MOST_TAGS_AT_ONCE = 5_000
 
 
 def read_html(html: str, with_text: bool = True) -> tuple[str, list[str]]:
-    tree = LexborHTMLParser(BLOCK_TAG.sub("\n<", html) if with_text else html)
-    targets = (node.attrs.get("href") or node.attrs.get("src") or "" for node in tree.css("[href],[src]"))
-    links = [link for target in targets if (link := "".join(target.split()))]
-    if not with_text or tree.root is None:
-        return "", links
-    tree.strip_tags(["script", "style"])
-    lines = (" ".join(words) for line in tree.root.text().split("\n") if (words := line.split()))
-    return "\n".join(lines), links
+    texts, links = [], []
+    for piece in _pieces(html):
+        tree = LexborHTMLParser(BLOCK_TAG.sub("\n<", piece) if with_text else piece)
+        targets = (node.attrs.get("href") or node.attrs.get("src") or "" for node in tree.css("[href],[src]"))
+        links += ["".join(words) for target in targets if (words := target.split())]
+        if with_text and tree.root is not None:
+            tree.strip_tags(["script", "style"])
+            texts.append(tree.root.text())
+    return "\n".join(filter(None, map(str.strip, "".join(texts).split("\n")))), links
+
+
+def _pieces(html: str) -> list[str]:
+    if html.count("<") <= MOST_TAGS_AT_ONCE:
+        return [html]
+    tags = re.split("(?=<)", html)
+    return ["".join(tags[at : at + MOST_TAGS_AT_ONCE]) for at in range(0, len(tags), MOST_TAGS_AT_ONCE)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,8 @@ MOST_SAMPLED, FEWEST_SAMPLED, SAMPLED_IN_ALL = 1_000, 50, 200_000
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 TEXT_NAMES = {"text", "message", "body", "subject", "content", "comment", "review", "tweet", "sentence"}
 # Scripts written without spaces, where about two characters make a word.
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{1,2}"
+UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+WORD = rf"[{UNSPACED}]{{1,2}}|[^ -/:-@{UNSPACED}][^ {UNSPACED}]*"
 CODE = r"^\s*[A-Za-z]{1,3}-?\d[\w.]*\s*$|^\s*\d+[A-Za-z]\d*\s*$"
 MOST_JUNK_SHARE = 0.05
 FEW_LEVELS = 10
@@ -64,7 +66,7 @@ def _is_only_junk(junk: pl.Series, values: pl.Series) -> bool:
 
 def guess_kinds(cells: Mapping[str, pl.Series], inputs: int, parse: bool = True) -> dict[str, Kind]:
     """`inputs` is the number of input columns in all. Without `parse`, each is a category or text."""
-    kinds = {name: Kind.NUMBER for name in cells}
+    kinds = dict.fromkeys(cells, Kind.NUMBER)
     names = [name for name, series in cells.items() if series.dtype == pl.String]
     if not names:
         return kinds
@@ -96,8 +98,13 @@ def _sample(series: pl.Series, size: int) -> pl.Series:
     series = series.drop_nulls() if series.has_nulls() else series
     if len(series) <= size:
         return series
+    return series.gather(_scattered(size, len(series)))
+
+
+@lru_cache(maxsize=8)
+def _scattered(size: int, length: int) -> pl.Series:
     # Even steps could fall in with a pattern in the rows.
-    return series.gather((np.arange(size) * GOLDEN_RATIO % 1 * len(series)).astype(np.uint32))
+    return (pl.int_range(size, eager=True) * GOLDEN_RATIO % 1 * length).cast(pl.UInt32)
 
 
 def _profile(samples: list[pl.Series]) -> pl.DataFrame:
@@ -125,7 +132,7 @@ def _profile(samples: list[pl.Series]) -> pl.DataFrame:
         times=share(key.is_in(times)),
         padded=share(key.str.contains(r"^0\d+$")),
         whole=share(key.str.contains(r"^\d+$")),
-        words=key.str.count_matches(rf"{UNSPACED}|[\w&&[^{UNSPACED[1:-6]}]][^ {UNSPACED[1:-6]}]*").mean(),
+        words=key.str.count_matches(WORD).mean(),
         length=key.str.len_chars().mean(),
     )
 

@@ -10,6 +10,7 @@ from nextmove.data.decoding import decode
 from nextmove.data.html import read_html
 from nextmove.data.message import Message
 
+HEADERS_READ = ("Subject", "From", "Received", "Date")
 CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # Mail programs name these charsets and write their supersets; a claim of ASCII says nothing.
 REAL_CHARSETS = {
@@ -44,21 +45,21 @@ def read_message(raw: bytes) -> Message:
     links: list[str] = []
     try:
         root = parse_email_tree(raw, mode="lazy")
-        headers = _first_headers(root)
+        headers = [_header(root, name) for name in HEADERS_READ]
         body = _text_of(root, links)
         malformed = not body.strip() and _lost_its_body(root, raw)
     except ParseError:
-        headers, malformed = {}, True
+        headers, malformed = [], True
     if malformed:
         head, _, body = decode(raw).partition("\n\n")
-        headers = {
-            name.lower(): " ".join(value.split()) for name, value in RAW_HEADER.findall(head)[::-1]
-        } | headers
-    stamps = (headers.get("received", "").rpartition(";")[2], envelope, headers.get("date", ""))
+        found = {name.title(): " ".join(value.split()) for name, value in RAW_HEADER.findall(head)[::-1]}
+        headers = headers or [found.get(name, "") for name in HEADERS_READ]
+    subject, sender, received, date = headers
+    stamps = (received.rpartition(";")[2], envelope, date)
     return Message(
-        subject=headers.get("subject", ""),
+        subject=subject,
         body=body,
-        sender=headers.get("from", ""),
+        sender=sender,
         links=" ".join(links),
         malformed="yes" if malformed else "no",
         time=next((time for time in map(_timestamp, stamps) if not math.isnan(time)), math.nan),
@@ -72,8 +73,13 @@ def _plain_lines(data: bytes) -> bytes:
     return QUOTED_FROM.sub(b"\nFrom ", data) if b">From " in data else data
 
 
-def _first_headers(part: PyLazyMimePart) -> dict[str, str]:
-    return {name.lower(): values[0] for name, values in reversed(part.headers.items())}
+def _header(part: PyLazyMimePart, name: str) -> str:
+    """The first value of a header. The parser keeps each name in the case that the sender used."""
+    headers = part.headers
+    if (values := headers.get(name)) is None:
+        name = name.lower()
+        values = next((headers[key] for key in headers if key.lower() == name), [""])
+    return values[0]
 
 
 def _lost_its_body(root: PyLazyMimePart, raw: bytes) -> bool:
@@ -92,7 +98,7 @@ def _text_of(part: PyLazyMimePart, links: list[str], wanted: bool = True) -> str
             text = text or found.strip()
         return text
     if children:
-        texts = [_first_headers(children[0]).get("subject", "")] if part.is_message else []
+        texts = [_header(children[0], "Subject")] if part.is_message else []
         texts += [_text_of(child, links, wanted).strip() for child in children]
         return "\n\n".join(filter(None, texts))
     if not kind.startswith("text") and "/" in kind:
@@ -106,7 +112,7 @@ def _text_of(part: PyLazyMimePart, links: list[str], wanted: bool = True) -> str
 
 def _decoded(part: PyLazyMimePart) -> str:
     content = part.content or b""
-    declared = CHARSET.search(_first_headers(part).get("content-type", ""))
+    declared = CHARSET.search(_header(part, "Content-Type"))
     charset = declared and REAL_CHARSETS.get(declared[1].lower(), declared[1])
     try:
         text = decode(content, charset or None)

@@ -14,7 +14,7 @@ from nextmove.data.cells import Cells, Request, fold, numbered
 from nextmove.data.decoding import check_encoding, decode
 from nextmove.data.delimited import read_delimited
 from nextmove.data.documents import in_batches, read_document, read_file
-from nextmove.data.files import Stream, opened
+from nextmove.data.files import Stream
 from nextmove.data.folders import (
     IMAGE_SUFFIXES,
     ONE_ENTRY_A_CLASS,
@@ -40,7 +40,7 @@ def read_cells(source: Source, request: Request) -> Iterator[Cells]:
     elif (path := os.fspath(source)) != "-" and os.path.isdir(path):  # noqa: PTH112
         yield from read_folder(Path(path), request)
     else:
-        with opened(path) as stream:
+        with Stream(path) as stream:
             yield from _read_stream(stream, request)
 
 
@@ -67,7 +67,7 @@ def _read_stream(stream: Stream, request: Request) -> Iterator[Cells]:
     if is_mail and request.labelled:
         raise InputError(f"{stream.name} is mail with no labels. {ONE_ENTRY_A_CLASS}")
     if is_mail or _is_one_text(stream, request):
-        name = "-" if stream.name == "standard input" else Path(stream.name).name
+        name = "-" if stream.is_standard_input else Path(stream.name).name
         return in_batches(read_file(stream, name, is_mail, request.encoding))
     return read_delimited(stream, request)
 
@@ -90,7 +90,9 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells]:
     elif isinstance(source, Mapping):
         frame = frames.from_mapping(source)
     else:
-        items = [source] if isinstance(source, bytes) or not isinstance(source, Iterable) else list(source)
+        items: list[Any] = (
+            [source] if isinstance(source, bytes) or not isinstance(source, Iterable) else list(source)
+        )
         if not all(isinstance(item, Mapping) for item in items):
             yield from _read_texts(items, request)
             return

@@ -1,7 +1,9 @@
 """Parquet and JSON Lines."""
 
+import io
 import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,24 +35,37 @@ def read_json_lines(stream: Stream, request: Request) -> Iterator[Cells]:
     is_array = stream.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"[")
     line = 1
     for block in utf8.convert([stream.whole()] if request.labelled or is_array else stream.blocks()):
-        text = utf8.text(block, line)
         if is_array:
-            yield _array(stream.name, text)
-        elif text.strip():
-            yield _lines(text, line, utf8)
+            yield _array(stream.name, utf8.text(block, line))
+        elif not block.isspace():
+            yield _lines(block, line, utf8)
         line += block.count(b"\n")
 
 
-def _lines(text: str, first_line: int, utf8: Utf8Lines) -> Cells:
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), first_line) if line.strip()]
-    rows = [_object(line) for _, line in lines]
-    errors = None
-    if None in rows:
-        errors = pl.Series(
-            [None if row is not None else "not a JSON object" for row in rows], dtype=pl.String
-        )
-    frame = from_rows([row or {} for row in rows])
-    return Cells(frame, lambda row: f"line {lines[row][0]}", errors=errors, choices=utf8.choices)
+def _lines(block: bytes, first_line: int, utf8: Utf8Lines) -> Cells:
+    @cache
+    def lines() -> list[tuple[int, str]]:
+        text = utf8.text(block, first_line)
+        return [(number, line) for number, line in enumerate(text.split("\n"), first_line) if line.strip()]
+
+    frame, errors = _flat_objects(block), None
+    if frame is None:
+        rows = [_object(line) for _, line in lines()]
+        frame = from_rows([row or {} for row in rows])
+        if None in rows:
+            errors = pl.Series(
+                ["not a JSON object" if row is None else None for row in rows], dtype=pl.String
+            )
+    return Cells(frame, lambda row: f"line {lines()[row][0]}", errors=errors, choices=utf8.choices)
+
+
+def _flat_objects(block: bytes) -> pl.DataFrame | None:
+    """Polars is quick, but fills out nested values to match their neighbours, and names no line at fault."""
+    try:
+        frame = pl.read_ndjson(io.BytesIO(block), infer_schema_length=None)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    return None if any(dtype.is_nested() for dtype in frame.dtypes) else from_polars(frame)
 
 
 def _object(line: str) -> dict[str, Any] | None:

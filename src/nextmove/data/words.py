@@ -11,7 +11,9 @@ SEPARATE_MARKS = "[\u0300-\u036f\u3099\u309a\u1161-\u1175]"
 def clean_texts(cells: pl.Series) -> pl.Series:
     texts = cells.fill_null("").str.strip_chars()
     # Rewriting every text would cost several times more than finding the few that need it.
-    rows = texts.str.contains(f"\r|{SEPARATE_MARKS}").arg_true()
+    wide = (texts.str.len_chars() != texts.str.len_bytes()).arg_true()
+    marked = wide.filter(texts.gather(wide).str.contains(SEPARATE_MARKS))
+    rows = pl.concat([marked, texts.str.contains("\r", literal=True).arg_true()]).unique().sort()
     if rows.is_empty():
         return texts
     return texts.scatter(rows, texts.gather(rows).str.replace_all("\r\n?", "\n").str.normalize("NFC"))
@@ -30,6 +32,8 @@ def canonical(values: pl.Expr) -> pl.Expr:
 
 
 def clean_categories(cells: pl.Series) -> pl.Series:
-    values = cells.drop_nulls().unique().rename("value")
-    clean = values.to_frame().select(canonical(pl.col("value")).replace(MISSING_CATEGORIES, None)).to_series()
-    return cells.replace_strict(values, clean, default=None, return_dtype=pl.String) if len(values) else cells
+    seen = pl.Categories.random()
+    codes = cells.cast(pl.Categorical(seen))
+    values = seen.to_series().to_frame("value")
+    clean = values.select(canonical(pl.col("value")).replace(MISSING_CATEGORIES, None)).to_series()
+    return clean.gather(codes.to_physical()) if len(clean) else cells

@@ -22,6 +22,7 @@ def read_workbook(stream: Stream, request: Request) -> Iterator[Cells]:
                 check_expansion(stream.name, len(data), sum(part.file_size for part in archive.infolist()))
         book = fastexcel.read_excel(data)
         sheet, grid = _choose_sheet(book, request)
+        grid = _with_all_digits(grid, book, sheet)
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{stream.name} is damaged, locked with a password or not a workbook. "
@@ -57,3 +58,17 @@ def _choose_sheet(book: fastexcel.ExcelReader, request: Request) -> tuple[str, p
             if not request.expected.isdisjoint(cells):
                 return name, grid
     return max(grids.items(), key=lambda pair: pair[1].height, default=("", pl.DataFrame()))
+
+
+def _with_all_digits(grid: pl.DataFrame, book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """As text, fastexcel rounds to nine decimals, which turns 1e-11 into 0."""
+    rounded = grid.cast(pl.Float64, strict=False)
+    if not any(column.count() for column in rounded):
+        return grid
+    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return pl.DataFrame(
+        [
+            text.zip_with((near == number).fill_null(True), number.cast(pl.String))
+            for text, near, number in zip(grid, rounded, exact, strict=True)
+        ]
+    )
