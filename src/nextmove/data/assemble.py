@@ -12,7 +12,7 @@ from nextmove.base.errors import InputError
 from nextmove.data.cells import Cells, as_text, counted
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
-from nextmove.data.kinds import guess_kinds
+from nextmove.data.kinds import guess_columns
 from nextmove.data.labels import NO_LABEL, Labels
 from nextmove.data.words import clean_categories
 
@@ -36,7 +36,7 @@ def row_times(
     if name is None:
         return cells.times, None
     series = {name: cells.frame[name]}
-    kind = stated[name].kind if name in stated else guess_kinds(series, 1)[name]
+    kind = stated[name].kind if name in stated else guess_columns(series, 1)[name].kind
     column = Column(name, Kind.TIME if kind is Kind.TIME else Kind.NUMBER, spelling=spelling)
     converted = convert(series, [column], stated)
     values = converted.values[name]

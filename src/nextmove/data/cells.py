@@ -19,6 +19,7 @@ class Request:
     labelled: bool  # labelled data comes as one batch; other data streams
     expected: frozenset[str] = frozenset()  # folded column names, which help to find the header
     takes_text: bool = False  # the model can score a bare text
+    takes_mail: bool = False  # it learned from mail
     encoding: str | None = None
     sheet: str | None = None
 

@@ -52,6 +52,8 @@ def convert(
     for (kind, is_number), group in groups.items():
         names = [column.name for column in group]
         parts = [cells[name].cast(pl.Float64) if is_number else as_text(cells[name]) for name in names]
+        if not is_number:
+            parts = [_without_words(part, column) for part, column in zip(parts, group, strict=True)]
         if is_number:
             typed = stack(parts)
         elif kind in SPELLINGS:
@@ -69,6 +71,12 @@ def convert(
         replace(column, spelling=shown[column.name]) if column.name in shown else column for column in columns
     ]
     return Converted(columns, values, pl.concat(unread))
+
+
+def _without_words(cells: pl.Series, column: Column) -> pl.Series:
+    if column.unit is not None:
+        cells = cells.str.strip_chars().str.strip_suffix(column.unit).str.strip_chars()
+    return cells if column.missing is None else cells.set(cells.str.strip_chars() == column.missing, None)
 
 
 def complaint(column: Column, value: str, ambiguous: bool) -> str:

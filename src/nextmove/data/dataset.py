@@ -27,6 +27,8 @@ class Column:
     role: str | None = None
     # How training spelt values that could be read two ways (1,234 or 01/02/2024), where it showed that.
     spelling: str | None = None
+    unit: str | None = None  # what training wrote after each number, such as "kg"
+    missing: str | None = None  # training's own word for no value, such as "refused"
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,11 @@ def check_encoding(name: str) -> None:
 
 def _sample(data: bytes) -> bytes:
     """A bounded part of the data that shows its encoding: the stretches that are not plain ASCII."""
-    if len(data) <= SAMPLE_BYTES:
-        return data
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         end = data.rfind(b"\n", 0, SAMPLE_BYTES) + 1 or len(data)
-        return data[: end + end % 2]
+        return data[: end - end % 2]
+    if len(data) <= SAMPLE_BYTES:
+        return data
     sample, start = b"", 0
     while start < len(data) and len(sample) < SAMPLE_BYTES:
         line_end = LINE_END.search(data, start + WINDOW_BYTES)

@@ -1,6 +1,7 @@
 """Folders of mail or text files, with one entry a class or with no labels."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".parquet", ".jsonl",
 STRAY_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 # Editors' backups and mail programs' indexes.
 STRAY_ENDINGS = ("~", ".msf")
+NOTE_NAME = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
 FILES_SAMPLED = 15
 ONE_ENTRY_A_CLASS = "Give a folder with one subfolder or mbox file a class, such as mail/ham and mail/spam."
 
@@ -99,6 +101,12 @@ class _Walk:
         maildir = _is_maildir(entries)
         if maildir:
             entries = [entry for entry in entries if entry.is_dir() and entry.name != "tmp"]
+        elif any(entry.is_dir() for entry in entries):
+            notes = [entry.name for entry in entries if NOTE_NAME.match(entry.name) and not entry.is_dir()]
+            entries, self._stray = (
+                [entry for entry in entries if entry.name not in notes],
+                self._stray + notes,
+            )
         is_mail = in_maildir or self._holds_mail([entry for entry in entries if not entry.is_dir()])
         for entry in entries:
             if entry.is_dir():
@@ -135,6 +143,8 @@ class _Walk:
         try:
             if not entry.is_file():
                 raise InputError("not a regular file")
+            if suffix_of(name) in IMAGE_SUFFIXES:
+                raise InputError("an image, not mail or text")
             with Stream(entry.path) as stream:
                 yield from read_file(stream, name, is_mail, self._encoding, label, mbox)
         except InputError as error:

@@ -3,7 +3,9 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ def is_pandas(source: object, kind: str) -> bool:
 
 
 def from_polars(frame: pl.DataFrame) -> pl.DataFrame:
-    return _named(frame.columns, [_from_series(series) for series in frame])
+    return _named(frame.columns, [_from_series(series.alias("")) for series in frame])
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:
@@ -70,34 +72,48 @@ def _from_series(series: pl.Series) -> pl.Series:
 
 def _from_values(values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
-        return _from_series(values)
-    if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "iufb":
-        return _from_series(pl.Series(np.asarray(values).ravel()))
+        return _from_series(values.alias(""))
+    dtype = getattr(values, "dtype", None)
+    if is_pandas(values, "Series") and getattr(dtype, "tz", None):
+        return _from_values(values.dt.tz_convert(None))
+    if isinstance(dtype, np.dtype) and dtype.kind in "iufbMm":
+        array = np.asarray(values).ravel()
+        return _from_series(pl.Series(array.astype(f"{dtype.kind}8[us]") if dtype.kind in "Mm" else array))
     if is_pandas(values, "Series"):
         values = values.astype(object).to_numpy(na_value=None, copy=True)
     values = list(values)
     types = set(map(type, values)) - {type(None)}
-    try:
-        if types <= {str} or types == {float} or types == {int}:
-            dtype = pl.Float64 if float in types else pl.Int64 if int in types else pl.String
-            return _from_series(pl.Series(values, dtype=dtype))
-    except (OverflowError, TypeError, UnicodeError):
-        pass  # an integer beyond 64 bits, or half a surrogate pair
-    return pl.Series([_cell_text(value) for value in values], dtype=pl.String)
+    # An integer can be beyond 64 bits, and a string can hold half a surrogate pair.
+    with suppress(OverflowError, TypeError, UnicodeError):
+        if types <= {str}:
+            return pl.Series(values, dtype=pl.String)
+        if types == {int}:
+            return pl.Series(values, dtype=pl.Int64)
+        if types <= {int, float}:
+            return pl.Series(values, dtype=pl.Float64).fill_nan(None)
+    return pl.Series([_unmistakable(value) for value in values], dtype=pl.String)
 
 
-def _cell_text(value: object) -> str | None:
-    if isinstance(value, dict | list | tuple | np.ndarray):
-        value = json.dumps(
-            value.tolist() if isinstance(value, np.ndarray) else value, default=str, ensure_ascii=False
-        )
-    # NaN and NaT differ from themselves; pandas.NA refuses to be compared.
-    if value is None or type(value).__name__ == "NAType" or value != value:
+def _unmistakable(value: object) -> str | None:
+    """Among text cells, a real 1.234 gets one more digit, so that it cannot pass for a thousand."""
+    text = cell_text(value)
+    return f"{text}0" if isinstance(value, Real) and text and text[-4:-3] == "." and "e" not in text else text
+
+
+def cell_text(value: object) -> str | None:
+    """A Python value as it would stand in a CSV file."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
-    if isinstance(value, datetime) and value.tzinfo:
+        return None if np.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return decode(value)
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict | list | tuple):
+        value = json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+    elif isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC).replace(tzinfo=None)
-    return decode(value) if isinstance(value, bytes) else str(value).encode(errors="replace").decode()
+    return str(value).encode(errors="replace").decode()

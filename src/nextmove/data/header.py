@@ -17,9 +17,13 @@ Row = Sequence[str]
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30
+MOST_WIDE_TITLES = 8
 NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
 # Ours, and what pandas calls a column without a name.
 UNNAMED = re.compile(r"Unnamed: \d+")
+
+# Polars takes such a name for a pattern wherever it is used.
+PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ def column_names(cells: Sequence[str]) -> list[str]:
     copies: Counter[str] = Counter()
     for index, cell in enumerate(cells):
         name = base = normalize("NFC", cell).strip() or f"Unnamed: {index}"
+        if PATTERN.fullmatch(name):
+            name = base = f"({name})"
         while name in names:
             copies[base] += 1
             name = f"{base}.{copies[base]}"
@@ -61,11 +67,13 @@ def find_header(name: str, rows: Sequence[Row], expected: frozenset[str]) -> Hea
     row = max(named, key=hits.__getitem__, default=wide[0])
     if row > wide[0] and _is_like_data(rows[row], rows[wide[0] + 1 : row] + rows[row + 1 :]):
         row = wide[0]
-    if not hits[row] and _is_like_data(rows[row], rows[row + 1 :]):
-        raise InputError(
-            f"{name} seems to have no header: its first row ({listing(rows[row][:4])}) looks like data. "
-            "Add a first line that names the columns."
-        )
+    if not hits[row]:
+        row = _below_title_block(rows, wide) or row
+        if _is_like_data(rows[row], rows[row + 1 :]):
+            raise InputError(
+                f"{name} seems to have no header: its first row ({listing(rows[row][:4])}) looks like data. "
+                "Add a first line that names the columns."
+            )
     titles = sum(index < row for index in filled)
     skipped = Choice("header", f"skipped {counted(titles, 'row')} above the header in row {row + 1}")
     return Header(row, list(rows[row]), (skipped,) if titles else ())
@@ -75,23 +83,40 @@ def _has_index_column(row: Row) -> bool:
     return len(row) > 2 and not row[0] and all(row[1:])
 
 
+def _below_title_block(rows: Sequence[Row], wide: list[int]) -> int | None:
+    """A title as wide as the table still shows by the blank row under it, and the names after that."""
+    for row in wide[1:MOST_WIDE_TITLES]:
+        if _is_like_data(rows[row], rows[row + 1 :]):
+            break
+        numbers, others = _likeness(rows[row], rows[row + 1 :])
+        if not any(rows[row - 1]) and len(numbers + others) > 1 and not any(numbers + others):
+            return row
+    return None
+
+
 def _is_like_data(first: Row, rows: Sequence[Row]) -> bool:
-    """True if some cell is like the values below it, and no cell stands out as a name would."""
-    if list(first) == [str(index) for index in range(len(first))]:
+    numbers, others = _likeness(first, rows)
+    # Years and wavelengths make good column names, so numbers count only where no other cell objects.
+    if (others and not any(others)) or list(first) == [str(index) for index in range(len(first))]:
         return False
+    return sum(numbers + others) > 0.7 * len(numbers + others)
+
+
+def _likeness(first: Row, rows: Sequence[Row]) -> tuple[list[bool], list[bool]]:
+    """Whether each cell is like the values below it: for number columns, and for the others that can tell."""
     rows = [row for row in rows if row != first]
-    alike = []
+    numbers, others = [], []
     for index, cell in enumerate(first[:SAMPLE_ROWS]):
         values = [row[index] for row in rows if index < len(row) and row[index]]
         if not cell or not values:
             continue
         if 2 * sum(bool(NUMBER.fullmatch(value)) for value in values) > len(values):
-            alike.append(bool(NUMBER.fullmatch(cell)) or cell in values)
-        elif 4 * len(set(values)) <= len(values) or cell in values:
-            alike.append(cell in values)
+            numbers.append(bool(NUMBER.fullmatch(cell)) or cell in values)
+        elif 2 * len(set(values)) <= len(values) or cell in values:
+            others.append(cell in values)
         elif " " not in cell and all(" " in value for value in values[:5]):
-            alike.append(False)
-    return bool(alike) and sum(alike) > 0.7 * len(alike)
+            others.append(False)
+    return numbers, others
 
 
 def data_rows(frame: pl.DataFrame, header: Row) -> pl.Series:

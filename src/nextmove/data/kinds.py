@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
-from nextmove.data.cells import as_text, fold
+from nextmove.data.cells import fold
 from nextmove.data.convert import Converted, convert
 from nextmove.data.dataset import Column, Kind
 from nextmove.data.readings import LONGEST_VALUE, MISSING, readings
@@ -20,26 +19,42 @@ TEXT_NAMES = {"text", "message", "body", "subject", "content", "comment", "revie
 UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{UNSPACED}]{{1,2}}|[^ -/:-@{UNSPACED}][^ {UNSPACED}]*"
 CODE = r"^\s*[A-Za-z]{1,3}-?\d[\w.]*\s*$|^\s*\d+[A-Za-z]\d*\s*$"
+UNIT = r"^ *-?[0-9][0-9.,]* ?([a-zA-Zµ°][a-zA-Z/²³]{0,9}) *$"
 MOST_JUNK_SHARE = 0.05
 FEW_LEVELS = 10
 
 
 def infer(cells: Mapping[str, pl.Series], stated: Mapping[str, Column]) -> Converted:
     """Guess from a sample, convert every cell, then take back any guess that too many cells contradict."""
-    guesses = guess_kinds({name: series for name, series in cells.items() if name not in stated}, len(cells))
-    first = convert(cells, [stated.get(name) or Column(name, guesses[name]) for name in cells], stated)
+    guesses = guess_columns(
+        {name: series for name, series in cells.items() if name not in stated}, len(cells)
+    )
+    first = convert(cells, [stated.get(name) or guesses[name] for name in cells], stated)
+    junk = {
+        str(name): part["value"].str.strip_chars()
+        for (name,), part in first.unread.filter(~pl.col("ambiguous")).group_by("name")
+    }
     wrong = {
         name: cells[name]
-        for (name,), junk in first.unread.filter(~pl.col("ambiguous")).group_by("name")
-        if name not in stated and not _is_only_junk(junk["value"], first.values[name])
+        for name in junk
+        if name not in stated and not _is_only_junk(junk[name], first.values[name])
     }
-    second = convert(wrong, [Column(*pair) for pair in guess_kinds(wrong, len(cells), False).items()], {})
+    second = convert(wrong, list(guess_columns(wrong, len(cells), parse=False).values()), {})
     revised = {column.name: column for column in second.columns}
     values = first.values | second.values
     columns = [
-        _with_spelling(revised.get(column.name, column), values[column.name]) for column in first.columns
+        revised.get(column.name)
+        or _with_missing(_with_spelling(column, values[column.name]), junk.get(column.name))
+        for column in first.columns
     ]
     return Converted(columns, values, first.unread.filter(~pl.col("name").is_in(list(wrong))))
+
+
+def _with_missing(column: Column, junk: pl.Series | None) -> Column:
+    """A word that training has again and again will be in new data too, and must not be an error there."""
+    if junk is None or junk.n_unique() == len(junk):
+        return column
+    return replace(column, missing=min(junk.mode()))
 
 
 def _with_spelling(column: Column, values: pl.Series) -> Column:
@@ -59,29 +74,34 @@ def _is_only_junk(junk: pl.Series, values: pl.Series) -> bool:
         return False
     if len(junk) == 1:
         return values.count() >= 3
+    if junk.n_unique() == 1 and values.n_unique() > 2 * FEW_LEVELS:
+        return True
     # In 0, 1, 2, "3+" the last is one more level.
     has_few_levels = values.n_unique() <= FEW_LEVELS and junk.n_unique() < len(junk)
     return share <= (MOST_JUNK_SHARE / 10 if has_few_levels else MOST_JUNK_SHARE)
 
 
-def guess_kinds(cells: Mapping[str, pl.Series], inputs: int, parse: bool = True) -> dict[str, Kind]:
+def guess_columns(cells: Mapping[str, pl.Series], inputs: int, parse: bool = True) -> dict[str, Column]:
     """`inputs` is the number of input columns in all. Without `parse`, each is a category or text."""
-    kinds = dict.fromkeys(cells, Kind.NUMBER)
+    columns = {name: Column(name, Kind.NUMBER) for name in cells}
     names = [name for name, series in cells.items() if series.dtype == pl.String]
     if not names:
-        return kinds
+        return columns
     size = max(FEWEST_SAMPLED, min(MOST_SAMPLED, SAMPLED_IN_ALL // len(names)))
-    for column in _profile([_sample(as_text(cells[name]), size) for name in names]).iter_rows(named=True):
-        name = names[column["column"]]
-        is_padded_code = column["padded"] >= 0.01 and column["whole"] > 0.9
-        if parse and column["numbers"] > 0.5 and not is_padded_code:
-            kinds[name] = Kind.NUMBER
-        elif parse and column["times"] > 0.5:
-            kinds[name] = Kind.TIME
+    for profile in _profile(_samples([cells[name] for name in names], size)).iter_rows(named=True):
+        name = names[profile["column"]]
+        is_padded_code = profile["padded"] >= 0.01 and profile["whole"] > 0.9
+        has_one_unit = len(profile["units"]) == 1 and profile["measures"] > 0.5
+        if parse and has_one_unit and profile["distinct"] > FEW_LEVELS:
+            columns[name] = Column(name, Kind.NUMBER, unit=profile["units"][0])
+        elif parse and profile["numbers"] > 0.5 and not is_padded_code:
+            continue
+        elif parse and profile["times"] > 0.5:
+            columns[name] = Column(name, Kind.TIME)
         else:
             is_likely = inputs == 1 or fold(name) in TEXT_NAMES
-            kinds[name] = Kind.TEXT if _is_text(column, is_likely) else Kind.CATEGORY
-    return kinds
+            columns[name] = Column(name, Kind.TEXT if _is_text(profile, is_likely) else Kind.CATEGORY)
+    return columns
 
 
 def _is_text(column: Mapping[str, float], is_likely: bool) -> bool:
@@ -94,17 +114,22 @@ def _is_text(column: Mapping[str, float], is_likely: bool) -> bool:
     return varied and (words >= 3 or column["length"] >= 40 or (words >= 1.8 and distinct > 50))
 
 
-def _sample(series: pl.Series, size: int) -> pl.Series:
-    series = series.drop_nulls() if series.has_nulls() else series
-    if len(series) <= size:
-        return series
-    return series.gather(_scattered(size, len(series)))
+def _samples(columns: list[pl.Series], size: int) -> list[pl.Series]:
+    """The same rows of every column, except that a mostly empty column is sampled among its values."""
+    rows = _scattered(pl.DataFrame(columns), size)
+    return [
+        sample
+        if 2 * column.null_count() <= len(column)
+        else _scattered(column.drop_nulls().to_frame(), size).to_series()
+        for column, sample in zip(columns, rows, strict=True)
+    ]
 
 
-@lru_cache(maxsize=8)
-def _scattered(size: int, length: int) -> pl.Series:
+def _scattered(frame: pl.DataFrame, size: int) -> pl.DataFrame:
+    if frame.height <= size:
+        return frame
     # Even steps could fall in with a pattern in the rows.
-    return (pl.int_range(size, eager=True) * GOLDEN_RATIO % 1 * length).cast(pl.UInt32)
+    return frame[(pl.int_range(size, eager=True) * GOLDEN_RATIO % 1 * frame.height).cast(pl.UInt32)]
 
 
 def _profile(samples: list[pl.Series]) -> pl.DataFrame:
@@ -117,7 +142,7 @@ def _profile(samples: list[pl.Series]) -> pl.DataFrame:
     cells = cells.with_columns(plain=is_plain).with_columns(
         key=pl.when("plain").then(value).otherwise(folded(pl.when(~pl.col("plain")).then(value)))
     )
-    cells = cells.filter(~key.is_in(MISSING))
+    cells = cells.filter(~key.is_in(MISSING)).with_columns(unit=value.str.extract(UNIT))
     others = cells.filter(~pl.col("plain"), value.str.len_chars() <= LONGEST_VALUE)["key"].unique()
     numbers = _readable(others.filter(others.str.contains(r"^\D{0,5}\d[\d.,' ’]*.{0,5}$")), Kind.NUMBER)
     times = _readable(others.filter(others.str.contains(r"\d\D{1,12}\d\d|\d\d\D+\d")), Kind.TIME)
@@ -130,6 +155,8 @@ def _profile(samples: list[pl.Series]) -> pl.DataFrame:
         distinct=key.n_unique(),
         numbers=share(pl.col("plain") | key.is_in(numbers)),
         times=share(key.is_in(times)),
+        measures=share(pl.col("unit").is_not_null()),
+        units=pl.col("unit").drop_nulls().unique(),
         padded=share(key.str.contains(r"^0\d+$")),
         whole=share(key.str.contains(r"^\d+$")),
         words=key.str.count_matches(WORD).mean(),

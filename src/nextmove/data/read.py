@@ -44,13 +44,14 @@ def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Req
     names = [options.label, options.id, options.group, options.time, *options.ignore, *options.keep]
     if labelled and options.label is None:
         names += LABEL_NAMES
-    takes_text = False
+    takes_text = takes_mail = False
     if schema is not None:
         names += [schema.label, schema.id, *(column.name for column in schema.columns)]
         takes_text = schema.source != "table" or [column.kind for column in schema.columns] == [Kind.TEXT]
-        names += ["text"] if schema.source == "mail" else []
+        takes_mail = schema.source == "mail"
+        names += ["text"] if takes_mail else []
     expected = frozenset(fold(name) for name in names if name)
-    return Request(labelled, expected, takes_text, options.encoding, options.sheet)
+    return Request(labelled, expected, takes_text, takes_mail, options.encoding, options.sheet)
 
 
 def _labelled_cells(source: Source, request: Request) -> Cells:

@@ -9,7 +9,7 @@ from nextmove.base.errors import InputError, listing
 from nextmove.data.cells import Names, fold
 from nextmove.data.dataset import Kind
 from nextmove.data.header import UNNAMED
-from nextmove.data.kinds import guess_kinds
+from nextmove.data.kinds import guess_columns
 from nextmove.data.options import ReadOptions
 
 LABEL_NAMES = {"label", "labels", "class", "target"}
@@ -64,9 +64,8 @@ def _find_label(frame: pl.DataFrame, names: list[str]) -> str:
         return candidates[0]
     if not candidates:
         filled = {name: frame[name] for name in names if frame[name].count()}
-        candidates = [
-            name for name, kind in guess_kinds(filled, len(filled) + 1).items() if kind is not Kind.TEXT
-        ]
+        guesses = guess_columns(filled, len(filled) + 1)
+        candidates = [name for name, column in guesses.items() if column.kind is not Kind.TEXT]
         if len(candidates) == 1 and len(filled) > 1:
             return candidates[0]
         # A label has few values, and is usually the last column or the first.

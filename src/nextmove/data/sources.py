@@ -13,7 +13,7 @@ from nextmove.data import frames
 from nextmove.data.cells import Cells, Request, fold, numbered
 from nextmove.data.decoding import check_encoding, decode
 from nextmove.data.delimited import read_delimited
-from nextmove.data.documents import in_batches, read_document, read_file
+from nextmove.data.documents import Document, in_batches, read_document, read_file
 from nextmove.data.files import Stream
 from nextmove.data.folders import (
     IMAGE_SUFFIXES,
@@ -23,6 +23,7 @@ from nextmove.data.folders import (
     read_folder,
 )
 from nextmove.data.mailboxes import looks_like_mail
+from nextmove.data.message import Message
 from nextmove.data.tables import read_json_lines, read_parquet
 
 # Any stands for a pandas frame, since pandas need not be installed.
@@ -76,7 +77,10 @@ def _is_one_text(stream: Stream, request: Request) -> bool:
     """A file with no telling name is a table if it starts with a column that the model knows."""
     if request.labelled or not request.takes_text:
         return False
-    first_line = decode(stream.head, request.encoding).lstrip().partition("\n")[0].partition("\r")[0]
+    first_line, *more = decode(stream.head, request.encoding).strip().splitlines() or [""]
+    if more and stream.is_standard_input:
+        # A piped table with a misspelt column must be refused, not scored as one text.
+        return False
     return request.expected.isdisjoint(fold(cell.strip(' "')) for cell in re.split("[,;\t|]", first_line))
 
 
@@ -107,17 +111,18 @@ def _read_texts(items: list[Any], request: Request) -> Iterator[Cells]:
         raise InputError(
             "This data has no labels. Give a path, a frame or a list of dicts with a label column."
         )
-    for item in items:
-        if not isinstance(item, str | bytes | None) and item == item:
-            raise InputError(
-                f"Cannot read {type(item).__name__} values as rows. "
-                "Give a path, a frame, or a list of dicts, of texts or of raw messages."
-            )
-    yield from in_batches(
-        read_document(str(number), item, True)
-        if isinstance(item, bytes)
-        else read_document(
-            str(number), item.encode(errors="replace") if isinstance(item, str) else b"", False, "utf_8"
+    yield from in_batches(_document(str(number), item, request) for number, item in enumerate(items, 1))
+
+
+def _document(name: str, item: object, request: Request) -> Document:
+    if isinstance(item, bytes):
+        return read_document(name, item, is_mail=True)
+    text = frames.cell_text(item)
+    if text is not None and not isinstance(item, str):
+        raise InputError(
+            f"Cannot read {type(item).__name__} values as rows. "
+            "Give a path, a frame, or a list of dicts, of texts or of raw messages."
         )
-        for number, item in enumerate(items, 1)
-    )
+    if text and request.takes_mail and looks_like_mail("", data := text.encode()):
+        return read_document(name, data, is_mail=True)
+    return Document(name, Message(body=text or ""), is_mail=False)

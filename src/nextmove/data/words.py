@@ -5,18 +5,19 @@ import polars as pl
 # Not "NA", "None" or "-": those are often real categories (North America, no treatment, negative).
 MISSING_CATEGORIES = ["", "?", "n/a", "#n/a", "nan", "null"]
 # Accents, Japanese voicing marks and Korean vowels that macOS stores as characters of their own.
-SEPARATE_MARKS = "[\u0300-\u036f\u3099\u309a\u1161-\u1175]"
+SEPARATE_MARKS = "\u0300-\u036f\u3099\u309a\u1161-\u1175"
 
 
 def clean_texts(cells: pl.Series) -> pl.Series:
     texts = cells.fill_null("").str.strip_chars()
     # Rewriting every text would cost several times more than finding the few that need it.
     wide = (texts.str.len_chars() != texts.str.len_bytes()).arg_true()
-    marked = wide.filter(texts.gather(wide).str.contains(SEPARATE_MARKS))
-    rows = pl.concat([marked, texts.str.contains("\r", literal=True).arg_true()]).unique().sort()
+    marked = wide.filter(texts.gather(wide).str.contains(f"[\xa0{SEPARATE_MARKS}]"))
+    rows = pl.concat([marked, texts.str.contains("[\r\0]").arg_true()]).unique().sort()
     if rows.is_empty():
         return texts
-    return texts.scatter(rows, texts.gather(rows).str.replace_all("\r\n?", "\n").str.normalize("NFC"))
+    mended = texts.gather(rows).str.replace_all("\r\n?", "\n").str.replace_all("[\xa0\0]", " ")
+    return texts.scatter(rows, mended.str.normalize("NFC").str.strip_chars())
 
 
 def folded(values: pl.Expr) -> pl.Expr:
@@ -32,8 +33,8 @@ def canonical(values: pl.Expr) -> pl.Expr:
 
 
 def clean_categories(cells: pl.Series) -> pl.Series:
-    seen = pl.Categories.random()
-    codes = cells.cast(pl.Categorical(seen))
-    values = seen.to_series().to_frame("value")
-    clean = values.select(canonical(pl.col("value")).replace(MISSING_CATEGORIES, None)).to_series()
-    return clean.gather(codes.to_physical()) if len(clean) else cells
+    values = cells.unique().drop_nulls()
+    if values.is_empty():
+        return cells
+    clean = values.to_frame("value").select(canonical(pl.col("value")).replace(MISSING_CATEGORIES, None))
+    return clean.to_series().gather(cells.cast(pl.Enum(values)).to_physical())

@@ -9,7 +9,7 @@ import polars as pl
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
-from nextmove.data.cells import Cells, Names, Request, fold
+from nextmove.data.cells import Cells, Names, Request, as_text, fold
 from nextmove.data.files import Stream, check_expansion
 from nextmove.data.header import MOST_TITLE_ROWS, SAMPLE_ROWS, column_names, data_rows, find_header
 
@@ -39,7 +39,8 @@ def read_workbook(stream: Stream, request: Request) -> Iterator[Cells]:
             Choice("sheet", f"read {sheet!r}, of {len(book.sheet_names)} sheets", "--sheet NAME"),
             *choices,
         )
-    yield Cells(frame.filter(keep), lambda row: f"row {rows[row]}", choices=choices)
+    frame = pl.DataFrame([_as_numbers(column) for column in frame.filter(keep)])
+    yield Cells(frame, lambda row: f"row {rows[row]}", choices=choices)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, request: Request) -> tuple[str, pl.DataFrame]:
@@ -72,3 +73,9 @@ def _with_all_digits(grid: pl.DataFrame, book: fastexcel.ExcelReader, sheet: str
             for text, near, number in zip(grid, rounded, exact, strict=True)
         ]
     )
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    """A column of real numbers has no spelling: its 1.234 is never a thousand."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    return numbers if numbers.is_finite().all() and as_text(numbers).equals(cells) else cells
