@@ -1,0 +1,54 @@
+"""Train a first classifier in seconds, see how good it is, and learn what to do next."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nextmove.base.errors import InputError
+    from nextmove.estimator import Classifier
+    from nextmove.loop.evaluate import evaluate
+    from nextmove.loop.history import runs
+    from nextmove.loop.predict import predict
+    from nextmove.loop.results import Evaluation, Run
+    from nextmove.loop.run import run
+    from nextmove.loop.stored import export
+    from nextmove.model.model import Model, load
+
+__all__ = [
+    "Classifier",
+    "Evaluation",
+    "InputError",
+    "Model",
+    "Run",
+    "evaluate",
+    "export",
+    "load",
+    "predict",
+    "run",
+    "runs",
+]
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "Classifier": "estimator",
+    "Evaluation": "loop.results",
+    "InputError": "base.errors",
+    "Model": "model.model",
+    "Run": "loop.results",
+    "evaluate": "loop.evaluate",
+    "export": "loop.stored",
+    "load": "model.model",
+    "predict": "loop.predict",
+    "run": "loop.run",
+    "runs": "loop.history",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nextmove' has no attribute {name!r}")
+    return getattr(import_module(f"nextmove.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

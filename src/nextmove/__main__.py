@@ -1,0 +1,3 @@
+from nextmove.cli import main
+
+main()

@@ -1,0 +1,67 @@
+"""The command line. Each command parses, calls the loop and prints; it imports the loop only when run."""
+
+import gc
+import os
+import sys
+
+import typer
+
+from nextmove.base import progress
+from nextmove.base.errors import InputError
+from nextmove.cli import demo, evaluate, export, predict, run, runs
+from nextmove.cli.display import Terminal, complain
+
+app = typer.Typer(
+    help="Train a first classifier on mail, text or a table, and see how good it is. Try: nextmove demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo.demo, run.run, predict.predict, evaluate.evaluate, export.export, runs.runs):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"nextmove {version('nextmove')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Show the version and exit."
+    ),
+) -> None:
+    pass
+
+
+def invoke(arguments: list[str] | None = None) -> None:
+    """Run one command line. Always ends in SystemExit."""
+    try:
+        with progress.showing(Terminal()):
+            app(arguments, prog_name="nextmove")
+    except InputError as error:
+        complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        complain(f"{error.strerror or error}{place}. Check the path, its permissions and the free space.")
+        sys.exit(2)
+
+
+def main() -> None:
+    # Our threads do the work; OpenBLAS's would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading Numba makes a great many objects that all stay alive, so frequent collections find nothing.
+    gc.set_threshold(200_000, 50, 50)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        invoke()
+    finally:
+        gc.freeze()

@@ -1,0 +1,52 @@
+"""Progress, notices and errors on standard error; results on standard output."""
+
+import json
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nextmove.base.progress import Advance, Display
+
+PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
+
+
+class Terminal(Display):
+    @contextmanager
+    def stage(self, title: str, total: int | None) -> Iterator[Advance]:
+        if not sys.stderr.isatty():
+            reminder = threading.Timer(PATIENCE, self.notice, [f"{title}…"])
+            reminder.start()
+            try:
+                yield lambda _steps: None
+            finally:
+                reminder.cancel()
+            return
+        from rich import progress
+        from rich.console import Console
+
+        done = progress.TaskProgressColumn(text_format_no_percentage="{task.fields[count]}")
+        columns = ("{task.description}", progress.BarColumn(), done, progress.TimeElapsedColumn())
+        with progress.Progress(
+            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task(title, total=total, count="")
+
+            def advance(steps: int) -> None:
+                bar.update(task, advance=steps, count=f"{bar.tasks[0].completed + steps:,.0f}")
+
+            yield advance
+
+    def notice(self, message: str) -> None:
+        from nextmove.report.layout import harmless
+
+        print(harmless(message), file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    Terminal().notice(f"Error: {message}")
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields, allow_nan=False))

@@ -1,0 +1,29 @@
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.cli import flags
+from nextmove.cli.display import print_json
+
+
+def evaluate(
+    data: flags.LabelledData,
+    label: flags.Label = None,
+    metric: flags.MetricName = None,
+    types: flags.Types = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    model: flags.ModelFile = None,
+    run: flags.RunNumber = None,
+    jobs: flags.Jobs = None,
+    workspace: flags.Workspace = DEFAULT_WORKSPACE,
+    as_json: flags.Json = False,
+) -> None:
+    """Measure a model on labelled data."""
+    from nextmove.loop.evaluate import evaluate
+
+    result = evaluate(
+        data, model, label=label, metric=metric, types=flags.parse_types(types), encoding=encoding, sheet=sheet,
+        jobs=jobs, workspace=workspace, run=run,
+    )  # fmt: skip
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result)

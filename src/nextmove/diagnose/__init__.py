@@ -1,0 +1,1 @@
+"""Diagnostics: functions of a dataset and its out-of-fold scores."""

@@ -1,0 +1,45 @@
+"""A dataset's features, before anything is learned from its labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nextmove.base.arrays import Codes, Doubles, Keys, Rows
+from nextmove.features.bags import Bag
+from nextmove.features.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Which term and category each id stands for. A model stores it, to number new rows alike."""
+
+    terms: dict[str, Keys]  # by block
+    levels: Keys  # the values of all category columns, missing included
+    level_slots: Codes  # for each level, its column in Features.levels
+
+    @cached_property
+    def term_ids(self) -> dict[str, Vocabulary]:
+        return {block: Vocabulary(keys) for block, keys in self.terms.items()}
+
+    @cached_property
+    def level_ids(self) -> Vocabulary:
+        return Vocabulary(self.levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    space: Space
+    bags: dict[str, Bag]  # by block
+    numbers: Doubles  # rows by measures; NaN where missing
+    levels: Codes  # rows by category columns; UNKNOWN where the space lacks the value
+    sources: Codes  # for each measure and then each category column, its place in the schema
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def level_counts(self, rows: Rows, labels: Codes, classes: int) -> Doubles:
+        """How many of `rows` have each level, by class."""
+        cells = self.levels[rows].astype(np.int64) * classes + labels[:, None]
+        counts = np.bincount(cells.ravel(), minlength=len(self.space.levels) * classes)
+        return counts.reshape(-1, classes).astype(np.float64)

@@ -1,0 +1,1 @@
+"""What is learned from labelled rows: encodings, linear models and trees."""

@@ -1,0 +1,135 @@
+"""Trees as plain arrays: one form, and one way to score, for boosting and extra trees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextmove.base.arrays import Bytes, Codes, Doubles, Keys, Singles
+from nextmove.base.compiled import inlined, kernel
+from nextmove.features.hashing import MULTIPLIER, START, extend
+
+# A node is four integers. A split sends bins up to CUT to LEFT and the others to LEFT + 1.
+# A leaf has a negative COLUMN and owns the entries from CUT up to LEFT. Children come after their parent.
+COLUMN, CUT, LEFT, ROWS = range(4)
+LEAF = -1
+ROWS_A_BLOCK = 4096  # scored tree by tree, so that both the tree and the rows stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Each leaf adds `amounts` to some `outputs`: a pure leaf needs one entry, however many classes."""
+
+    roots: Codes
+    nodes: Codes
+    outputs: Codes
+    amounts: Singles
+
+    def totals(self, bins: Bytes, width: int) -> Doubles:
+        totals = np.zeros((len(bins), width))
+        for start in range(0, len(bins), ROWS_A_BLOCK):
+            block = slice(start, start + ROWS_A_BLOCK)
+            _add_leaves(self.roots, self.nodes, self.outputs, self.amounts, bins[block], totals[block])
+        return totals
+
+    def credits(self, bins: Bytes, output: int) -> Doubles:
+        """How far the splits on each column moved each row's total from the average row's (Saabas)."""
+        credits = np.zeros(bins.shape)
+        means = np.zeros(len(self.nodes))
+        _credit(self.roots, self.nodes, self.outputs, self.amounts, bins, output, means, credits)
+        return credits
+
+
+def joined(forests: list[Forest]) -> Forest:
+    node_starts = np.cumsum([0, *(len(forest.nodes) for forest in forests)])
+    entry_starts = np.cumsum([0, *(len(forest.outputs) for forest in forests)])
+    nodes = np.concatenate([forest.nodes for forest in forests])
+    for at in range(len(forests)):
+        own = nodes[node_starts[at] : node_starts[at + 1]]
+        is_leaf = own[:, COLUMN] == LEAF
+        own[:, CUT] += is_leaf * entry_starts[at]
+        own[:, LEFT] += np.where(is_leaf, entry_starts[at], node_starts[at])
+    return Forest(
+        np.concatenate(
+            [f.roots + start for f, start in zip(forests, node_starts, strict=False)], dtype=np.int32
+        ),
+        nodes,
+        np.concatenate([forest.outputs for forest in forests]),
+        np.concatenate([forest.amounts for forest in forests]),
+    )
+
+
+@inlined
+def _find_leaf(nodes: Codes, node: int, row: Bytes) -> int:
+    while nodes[np.uint32(node), COLUMN] != LEAF:
+        split = nodes[np.uint32(node)]
+        node = split[LEFT] + (row[np.uint32(split[COLUMN])] > split[CUT])
+    return node
+
+
+@inlined
+def partition(rows: Codes, column: Bytes, cut: int, spare: Codes) -> int:
+    """Move the rows that go left to the front, in order, and count them. No branch to mispredict."""
+    left = right = np.uint64(0)
+    for row in rows:
+        goes_right = np.uint64(column[np.uint32(row)] > cut)
+        rows[left], spare[right] = row, row
+        left += np.uint64(1) - goes_right
+        right += goes_right
+    for at in range(right):
+        rows[left + np.uint64(at)] = spare[at]
+    return np.int64(left)  # type: ignore[return-value]
+
+
+@inlined
+def uniform(state: Keys) -> float:
+    """The next number in [0, 1) of a stream whose state is one integer."""
+    state[0] += MULTIPLIER
+    return float(extend(START, extend(START, state[0])) >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def draw(items: Codes, place: int, state: Keys) -> int:
+    """Swap a random one of `items[place:]` into `place`, and return it."""
+    other = place + int(uniform(state) * (len(items) - place))
+    items[place], items[other] = items[other], items[place]
+    return items[place]  # type: ignore[no-any-return]
+
+
+@kernel
+def _add_leaves(
+    roots: Codes, nodes: Codes, outputs: Codes, amounts: Singles, bins: Bytes, totals: Doubles
+) -> None:
+    for root in roots:
+        for row in range(len(bins)):
+            leaf = _find_leaf(nodes, root, bins[row])
+            for entry in range(nodes[leaf, CUT], nodes[leaf, LEFT]):
+                totals[row, outputs[entry]] += amounts[entry]
+
+
+@kernel
+def _credit(
+    roots: Codes,
+    nodes: Codes,
+    outputs: Codes,
+    amounts: Singles,
+    bins: Bytes,
+    output: int,
+    means: Doubles,
+    credits: Doubles,
+) -> None:
+    for node in range(len(nodes) - 1, -1, -1):
+        left = nodes[node, LEFT]
+        if nodes[node, COLUMN] == LEAF:
+            for entry in range(nodes[node, CUT], left):
+                means[node] += amounts[entry] * (outputs[entry] == output)
+        else:
+            left_share = nodes[left, ROWS] / nodes[node, ROWS]
+            means[node] = left_share * means[left] + (1 - left_share) * means[left + 1]
+    for root in roots:
+        for row in range(len(bins)):
+            node = root
+            while nodes[node, COLUMN] != LEAF:
+                column = nodes[node, COLUMN]
+                child = nodes[node, LEFT] + (bins[row, column] > nodes[node, CUT])
+                credits[row, column] += means[child] - means[node]
+                node = child

@@ -1,0 +1,167 @@
+"""Features as sparse vectors, for linear models. Learned from training rows alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextmove.base.arrays import Codes, Doubles, Rows, Singles
+from nextmove.base.compiled import kernel
+from nextmove.features.bags import FEWEST_ROWS, TermIds
+from nextmove.features.blocks import term_blocks
+from nextmove.features.table import Features
+from nextmove.learners.sparse import SparseRows, empty_rows
+from nextmove.recipe.recipe import Recipe
+
+PSEUDO_ROWS = 1.0  # shared among the classes, in a term's naive Bayes ratio
+TAIL = 0.005  # of a number's values, at each end, are pulled in: one typing slip must not set its scale
+FEWEST_SHARES = 12  # the table's columns share a length of one, but a lone column does not get it all
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """A vector is: a constant, each number, each number's being missing, the levels, each block's terms."""
+
+    term_scales: dict[str, Singles]
+    term_shares: dict[str, float]
+    number_ranges: Doubles  # four rows: low, high, mean and deviation
+    level_shares: Doubles  # of the training rows
+    column_scale: float
+
+    @property
+    def first_level(self) -> int:
+        return 1 + 2 * self.number_ranges.shape[1]
+
+    @property
+    def first_term(self) -> int:
+        return self.first_level + len(self.level_shares)
+
+    @property
+    def size(self) -> int:
+        return self.first_term + sum(map(len, self.term_scales.values()))
+
+    def term_starts(self) -> dict[str, int]:
+        starts = self.first_term + np.cumsum([0, *map(len, self.term_scales.values())])
+        return dict(zip(self.term_scales, starts.tolist(), strict=False))
+
+    def table_part(self, features: Features, rows: Rows) -> tuple[TermIds, Singles]:
+        """Ids and values, one a row for each measure and category column."""
+        low, high, mean, deviation = self.number_ranges
+        numbers, levels = features.numbers[rows], features.levels[rows]
+        missing = np.isnan(numbers)
+        standard = np.where(missing, 1, (np.clip(numbers, low, high) - mean) / deviation)
+        number_ids = 1 + np.arange(len(mean)) + missing * len(mean)
+        ids = np.concatenate([number_ids, self.first_level + np.maximum(levels, 0)], axis=1)
+        values = np.concatenate([standard, levels >= 0], axis=1) * self.column_scale
+        return ids.astype(np.uint32, order="C"), values.astype(np.float32, order="C")
+
+    def vectors(self, features: Features, rows: Rows) -> SparseRows:
+        ids, values = self.table_part(features, rows)
+        room = np.full(len(rows), 1 + ids.shape[1])
+        for bag in features.bags.values():
+            room += bag.offsets[rows + 1] - bag.offsets[rows]
+        vectors = empty_rows(room)
+        _begin(*vectors, ids, values)
+        for name, start in self.term_starts().items():
+            bag, scales = features.bags[name], self.term_scales[name]
+            _append_terms(*vectors[1:], bag.offsets, bag.ids, rows, scales, start, self.term_shares[name])
+        return vectors
+
+
+def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int, recipe: Recipe) -> Weighting:
+    blocks = term_blocks(recipe.features)
+    length = math.hypot(*(block.share for block in blocks.values()))
+    term_scales = {}
+    for name, bag in features.bags.items():
+        holding = bag.rows_holding(rows, labels, classes)
+        term_scales[name] = np.zeros(bag.size, np.float32)
+        _scale_terms(holding, len(rows), recipe.idf_power, recipe.bayes_power, term_scales[name])
+    return Weighting(
+        term_scales,
+        {name: block.share / length for name, block in blocks.items()},
+        _ranges(features.numbers[rows]),
+        features.level_counts(rows, labels, classes).sum(axis=1) / len(rows),
+        max(len(features.sources), FEWEST_SHARES) ** -0.5,
+    )
+
+
+def _ranges(numbers: Doubles) -> Doubles:
+    ordered = np.nan_to_num(np.sort(numbers.T, axis=1))
+    present = ~np.isnan(numbers)
+    counts = np.maximum(present.sum(axis=0), 1)
+    columns, tail = np.arange(len(ordered)), (TAIL * counts).astype(np.int64)
+    # A column that is constant but for its tails, such as a rare flag, keeps them.
+    tail *= ordered[columns, tail] < ordered[columns, counts - 1 - tail]
+    low, high = ordered[columns, tail], ordered[columns, counts - 1 - tail]
+    # In units of the range, so that squares of huge numbers do not overflow.
+    span = np.where(high > low, high / 2 - low / 2, 1)
+    unit = np.clip(numbers, low, high) / span - low / span
+    mean = np.sum(unit, axis=0, where=present) / counts
+    deviation = np.sqrt(np.sum((unit - mean) ** 2, axis=0, where=present) / counts)
+    return np.stack([low, high, low + mean * span, np.maximum(deviation, 0.2) * span])
+
+
+@kernel
+def _scale_terms(holding: Codes, rows: int, idf_power: float, bayes_power: float, scales: Singles) -> None:
+    """Rare terms weigh more (idf), and so do those that lean to one class (Wang and Manning, 2012)."""
+    terms, classes = holding.shape
+    shares, everything = np.ones(classes), float(classes)
+    for term in range(terms):
+        for label in range(classes):
+            shares[label] += holding[term, label]
+            everything += holding[term, label]
+    for label in range(classes):
+        shares[label] /= everything
+    for term in range(terms):
+        total, ratio = 0, 1.0
+        for count in holding[term]:
+            total += count
+        if total < FEWEST_ROWS:
+            continue
+        for label in range(classes):
+            count, share = holding[term, label], shares[label]
+            if count > 0:
+                ratio = max(
+                    ratio, (count / share + PSEUDO_ROWS) / ((total - count) / (1 - share) + PSEUDO_ROWS)
+                )
+        idf = math.log((1 + rows) / (1 + total)) + 1
+        scales[term] = idf**idf_power * math.log(ratio) ** bayes_power
+
+
+@kernel
+def _begin(
+    starts: Rows, ends: Rows, ids: TermIds, values: Singles, table_ids: TermIds, table_values: Singles
+) -> None:
+    for row in range(len(starts)):
+        ids[starts[row]], values[starts[row]] = 0, 1
+        for at in range(table_ids.shape[1]):
+            ids[starts[row] + 1 + at], values[starts[row] + 1 + at] = (
+                table_ids[row, at],
+                table_values[row, at],
+            )
+        ends[row] = starts[row] + 1 + table_ids.shape[1]
+
+
+@kernel
+def _append_terms(
+    ends: Rows,
+    ids: TermIds,
+    values: Singles,
+    offsets: Rows,
+    terms: TermIds,
+    rows: Rows,
+    scales: Singles,
+    first_id: int,
+    share: float,
+) -> None:
+    for at in range(len(rows)):
+        end, squares = np.uint64(ends[at]), 0.0
+        for term in terms[offsets[rows[at]] : offsets[rows[at] + 1]]:
+            scale = scales[term]
+            ids[end], values[end] = first_id + term, scale
+            end += np.uint64(scale > 0)
+            squares += scale * scale
+        own, factor = values[ends[at] : np.int64(end)], np.float32(share / math.sqrt(squares))
+        for place in range(len(own)):
+            own[place] *= factor
+        ends[at] = end

@@ -1,0 +1,1 @@
+"""The steps of the development loop as functions: the Python API."""

@@ -1,0 +1,65 @@
+"""Find a stored model, export it, and keep outputs from replacing what it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nextmove.base.errors import InputError
+from nextmove.base.names import DEFAULT_WORKSPACE, WORKSPACE_MARKER, Location
+from nextmove.model.archive import is_model_file
+from nextmove.model.model import Model, load
+from nextmove.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class FoundModel:
+    model: Model
+    origin: str  # for the user: which model this is
+    files: tuple[Path, ...]  # what it was read or trained from, which no output may replace
+
+
+def find_model(model: Model | Location | None, workspace: Location, run: int | None) -> FoundModel:
+    """`model` if given, else that of run number `run`, else that of the latest run."""
+    if model is not None and run is not None:
+        raise InputError("--model and --run each name a model. Give one of them.")
+    if isinstance(model, Model):
+        return FoundModel(model, "the given model", ())
+    if model is not None:
+        return FoundModel(load(model), f"the model in {model}", (Path(model),))
+    stored = Workspace(Path(workspace)).run(run)
+    inputs = tuple(map(Path, stored.summary().get("inputs", {}).values()))
+    return FoundModel(load(stored.model_path), f"the model of run {stored.number} in {workspace}", inputs)
+
+
+def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int | None = None) -> FoundModel:
+    """Write a run's model as one portable file. An existing file is replaced only if it is a model."""
+    found, target = find_model(None, workspace, run), Path(path)
+    check_output(target, found.files)
+    if target.is_file() and target.stat().st_size and not is_model_file(target):
+        raise InputError(f"{target} exists and is not a model. Give another name, such as model.nextmove.")
+    found.model.save(target)
+    return found
+
+
+def check_output(output: Path, inputs: Iterable[Path]) -> None:
+    resolved = output.resolve()
+    for folder in resolved.parents:
+        if (
+            output.exists()
+            and (folder / WORKSPACE_MARKER).exists()
+            and _belongs_to_workspace(resolved, folder)
+        ):
+            raise InputError(
+                f"{output} is part of a workspace, which is never overwritten. Write somewhere else."
+            )
+    for source in inputs:
+        if (
+            output.exists()
+            and source.exists()
+            and (output.samefile(source) or source.resolve() in resolved.parents)
+        ):
+            raise InputError(f"{output} is an input, and would be overwritten. Write to another file.")
+
+
+def _belongs_to_workspace(path: Path, workspace: Path) -> bool:
+    return path.relative_to(workspace).parts[0] in (WORKSPACE_MARKER, "runs")

@@ -1,0 +1,1 @@
+"""Counts, intervals and thresholds: functions of labels and scores alone."""

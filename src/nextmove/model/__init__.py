@@ -1,0 +1,1 @@
+"""The trained classifier: calibration, scoring, explanations and the file format."""

@@ -1,0 +1,152 @@
+"""A trained classifier. Every interface scores through `Model.score`."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nextmove.base.arrays import Codes, Doubles
+from nextmove.base.errors import InputError
+from nextmove.base.names import Location
+from nextmove.base.workers import IN_PLACE, thread_count, threads
+from nextmove.data.dataset import Dataset
+from nextmove.data.read import DEFAULTS, ReadOptions, Source, stream_inputs
+from nextmove.data.slicing import part_of
+from nextmove.features.extract import extract_known
+from nextmove.features.table import Features
+from nextmove.model.archive import read_parts, write_parts
+from nextmove.model.explain import explanations
+from nextmove.model.parts import Parts
+
+ROWS_A_TASK = 4096
+CELLS_A_TASK = 2_000_000  # rows times classes
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A model's verdicts on some rows. Those of unreadable rows mean nothing."""
+
+    data: Dataset
+    probabilities: Doubles
+    predicted: Codes
+    notes: pl.Series
+    reasons: pl.Series | None
+
+    def table(self) -> pl.DataFrame:
+        """id, label, p_<class>..., why (if asked for), note, error."""
+        verdicts = verdict_columns(self.data.schema.classes, self.predicted, self.probabilities)
+        verdicts = verdicts.hstack([found for found in (self.reasons, self.notes) if found is not None])
+        errors = self.data.errors if self.data.errors is not None else _nothing(len(self.data))
+        if errors.null_count() < len(errors):
+            verdicts = verdicts.select(pl.when(errors.is_null()).then(pl.all()).name.keep())
+        return verdicts.insert_column(0, self.data.ids.alias("id")).hstack([errors.alias("error")])
+
+
+class Model:
+    """Scores paths, pandas or polars frames, dicts (one a row), texts or raw messages."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+
+    def __repr__(self) -> str:
+        learners = " + ".join(learner.kind for learner in self.parts.recipe.learners)
+        return f"<nextmove.Model: {learners}, {len(self.classes)} classes>"
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Sorted, and in the order of `predict_proba`'s columns."""
+        return self.parts.schema.classes
+
+    def predict(self, rows: Source) -> NDArray[Any]:
+        """One label a row, by the stored threshold. An unreadable row raises InputError."""
+        codes = [scored.predicted for scored in self._readable(rows)]
+        return np.array(self.classes, object)[np.concatenate([np.empty(0, np.int32), *codes])]
+
+    def predict_proba(self, rows: Source) -> Doubles:
+        """Calibrated probabilities, rows by `classes`. An unreadable row raises InputError."""
+        chances = [scored.probabilities for scored in self._readable(rows)]
+        return np.concatenate([np.empty((0, len(self.classes))), *chances])
+
+    def predictions(self, rows: Source, *, explain: bool = False) -> pl.DataFrame:
+        """The table that `nextmove predict` writes, in which an unreadable row gets an `error`."""
+        return pl.concat(self.tables(rows, explain=explain))
+
+    def tables(
+        self, rows: Source, options: ReadOptions = DEFAULTS, *, explain: bool = False, jobs: int | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """`predictions` in parts, so that the input need not fit in memory. There is always a first."""
+        stream = self.stream(stream_inputs(rows, self.parts.schema, options), explain=explain, jobs=jobs)
+        yield (next(stream, None) or self.score(self.parts.no_rows(), explain=explain)).table()
+        yield from (scored.table() for scored in stream)
+
+    def save(self, path: Location) -> None:
+        write_parts(self.parts, Path(path))
+
+    def score(self, data: Dataset, *, explain: bool = False) -> Scored:
+        parts = self.parts
+        features = extract_known(data, parts.recipe, parts.space)
+        probabilities = parts.calibration.probabilities(parts.ensemble.scores(features, np.arange(len(data))))
+        predicted = parts.decision.labels(probabilities)
+        reasons = explanations(parts, data, features, predicted) if explain else None
+        return Scored(data, probabilities, predicted, _new_categories(data, features), reasons)
+
+    def stream(
+        self, batches: Iterable[Dataset], *, explain: bool = False, jobs: int | None = None
+    ) -> Iterator[Scored]:
+        """Score in order, a few tasks ahead of the caller."""
+        size, ahead = min(ROWS_A_TASK, CELLS_A_TASK // len(self.classes)), thread_count(jobs)
+        waiting: deque[Future[Scored]] = deque()
+        with threads(jobs) as pool:
+            for batch in batches:
+                executor = pool if len(batch) > 100 else IN_PLACE
+                for start in range(0, len(batch), size):
+                    rows = part_of(batch, slice(start, start + size))
+                    waiting.append(executor.submit(self.score, rows, explain=explain))
+                    if len(waiting) > ahead:
+                        yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
+
+    def _readable(self, rows: Source) -> Iterator[Scored]:
+        for scored in self.stream(stream_inputs(rows, self.parts.schema)):
+            errors = scored.data.errors
+            if errors is not None and len(bad := errors.is_not_null().arg_true()):
+                raise InputError(
+                    f"Input {scored.data.ids[bad[0]]} cannot be scored: {errors[bad[0]]}. "
+                    "Mend it, or use Model.predictions, which scores the others."
+                )
+            yield scored
+
+
+def load(path: Location) -> Model:
+    """Open a model file. Nothing in it is run."""
+    return Model(read_parts(Path(path)))
+
+
+def verdict_columns(classes: tuple[str, ...], predicted: Codes, probabilities: Doubles) -> pl.DataFrame:
+    chances = [pl.Series(f"p_{name}", own) for name, own in zip(classes, probabilities.T, strict=True)]
+    return pl.DataFrame([pl.Series("label", classes).gather(predicted), *chances])
+
+
+def _nothing(count: int) -> pl.Series:
+    return pl.Series(dtype=pl.String).extend_constant(None, count)
+
+
+def _new_categories(data: Dataset, features: Features) -> pl.Series:
+    notes: dict[int, list[str]] = {}
+    sources = features.sources[features.numbers.shape[1] :]
+    for row, slot in np.argwhere(features.levels < 0).tolist():
+        name = data.schema.columns[sources[slot]].name
+        value = data.frame[row, name]
+        notes.setdefault(row, []).append(f"{name} is {'empty' if value is None else repr(value)}")
+    column = _nothing(len(data)).alias("note")
+    return (
+        column.scatter(list(notes), [f"not seen in training: {', '.join(own)}" for own in notes.values()])
+        if notes
+        else column
+    )

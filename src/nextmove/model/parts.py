@@ -1,0 +1,32 @@
+"""Everything that a model consists of: plain values and arrays, and no training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.features.table import Space
+from nextmove.learners.ensemble import Ensemble
+from nextmove.metrics.decision import Decision, Goal
+from nextmove.model.calibration import Calibration
+from nextmove.recipe.recipe import Recipe
+
+_TYPES = {Kind.NUMBER: pl.Float64(), Kind.TIME: pl.Datetime("us")}
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    schema: Schema
+    recipe: Recipe
+    space: Space
+    ensemble: Ensemble
+    calibration: Calibration
+    goal: Goal
+    decision: Decision
+
+    def no_rows(self) -> Dataset:
+        types = {column.name: _TYPES.get(column.kind, pl.String()) for column in self.schema.columns}
+        return Dataset(
+            self.schema, pl.DataFrame(schema=types), pl.Series(dtype=pl.String), np.empty(0, np.int64)
+        )

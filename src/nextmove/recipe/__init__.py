@@ -1,0 +1,1 @@
+"""Plain data that says how to train, and its TOML form."""

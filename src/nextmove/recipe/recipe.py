@@ -1,0 +1,69 @@
+"""The Recipe: which features to make and which learners to blend."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
+
+from nextmove.base.errors import InputError
+
+
+def _between(low: float, high: float, default: float) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class _Settings:
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            if "range" not in setting.metadata:
+                continue
+            value, (low, high) = getattr(self, setting.name), setting.metadata["range"]
+            whole = setting.type is int
+            if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
+                wanted = "a whole number" if whole else "a number"
+                raise InputError(f"{setting.name} is {value!r}. Give {wanted} from {low:g} to {high:g}.")
+            object.__setattr__(self, setting.name, value if whole else float(value))
+
+
+@dataclass(frozen=True)
+class Linear(_Settings):
+    kind: ClassVar[str] = "linear"
+    cost: float = _between(1e-4, 1e3, default=1.0)  # of a mistake: lower regularises more
+
+
+@dataclass(frozen=True)
+class NaiveBayes(_Settings):
+    kind: ClassVar[str] = "naive-bayes"
+    smoothing: float = _between(1e-6, 1e3, default=0.03)
+
+
+@dataclass(frozen=True)
+class Boosting(_Settings):
+    kind: ClassVar[str] = "boosting"
+    rounds: int = _between(1, 10_000, default=150)
+    rate: float = _between(1e-3, 1, default=0.07)
+    growth: float = _between(0, 10, default=0.35)  # leaves a tree, over the square root of the rows
+    ridge: float = _between(1e-2, 1e4, default=1.0)
+    column_share: float = _between(0.01, 1, default=0.6)
+
+
+@dataclass(frozen=True)
+class ExtraTrees(_Settings):
+    kind: ClassVar[str] = "extra-trees"
+    trees: int = _between(1, 2_000, default=100)
+    leaf_rows: int = _between(1, 100_000, default=1)
+
+
+Learner = Linear | NaiveBayes | Boosting | ExtraTrees
+LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in (Linear, NaiveBayes, Boosting, ExtraTrees)}
+
+
+@dataclass(frozen=True)
+class Recipe(_Settings):
+    """With no `learners`, a run screens the usual ones and fills in those that it keeps."""
+
+    features: tuple[str, ...] = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
+    opening: int = _between(1, 1_000_000, default=500)  # characters of a text that "characters" reads
+    # A term's weight is idf ** idf_power * (naive Bayes log ratio) ** bayes_power.
+    idf_power: float = _between(0, 2, default=0.7)
+    bayes_power: float = _between(0, 2, default=0.3)
+    learners: tuple[Learner, ...] = ()

@@ -1,0 +1,1 @@
+"""Results as terminal text, JSON and prediction files. Nothing is computed here."""

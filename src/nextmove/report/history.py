@@ -1,0 +1,32 @@
+"""A workspace's runs as text."""
+
+from typing import Any
+
+from nextmove.metrics.estimate import Estimate
+from nextmove.report.figures import METRIC_NAMES, with_interval
+from nextmove.report.layout import columns, harmless
+
+LONGEST_PATH = 24
+
+
+def history_text(runs: list[dict[str, Any]]) -> str:
+    rows = [["run", "when (UTC)", "data", "rows", "out of fold", "learners"]]
+    for run in runs:
+        if "error" in run:
+            rows.append([str(run["run"]), "", "damaged", "", "", ""])
+            continue
+        metric, data = dict(run["metric"]), harmless(run["data"] or "(in memory)")
+        score = f"{METRIC_NAMES[metric.pop('name')]} {with_interval(Estimate(**metric))}"
+        data = data if len(data) <= LONGEST_PATH else "…" + data[1 - LONGEST_PATH :]
+        when = run["created"][:16].replace("T", " ")
+        rows.append(
+            [
+                str(run["run"]),
+                when,
+                data,
+                f"{run['rows']:,}",
+                score,
+                " + ".join(run["learners"]) or "your own",
+            ]
+        )
+    return "\n".join(columns(rows, "><<><<"))

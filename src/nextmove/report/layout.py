@@ -1,0 +1,54 @@
+"""Plain text for a terminal 80 columns wide. It reads the same in a log, a pipe or a notebook."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+WIDTH = 80
+LONGEST_NAME = 32
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_HELD_SPACE = "\N{NO-BREAK SPACE}"
+
+
+def harmless(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def name(text: str) -> str:
+    text = harmless(text)
+    return text if cell_len(text) <= LONGEST_NAME else set_cell_size(text, LONGEST_NAME - 1) + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unbroken(text: str) -> str:
+    """Keep `paragraph` from breaking a line inside `text`."""
+    return text.replace(" ", _HELD_SPACE)
+
+
+def paragraph(text: str, lead: str = "") -> list[str]:
+    lines = textwrap.wrap(
+        harmless(text), WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead),
+        break_on_hyphens=False, break_long_words=False,
+    )  # fmt: skip
+    return [line.replace(_HELD_SPACE, " ") for line in lines]
+
+
+def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """An indented table. `align` has "<" or ">" for each column."""
+    widths = [max(cell_len(row[at]) for row in rows) for at in range(len(align))]
+
+    def padded(cell: str, width: int, side: str) -> str:
+        gap = " " * (width - cell_len(cell))
+        return cell + gap if side == "<" else gap + cell
+
+    return [("  " + "  ".join(map(padded, row, widths, align))).rstrip() for row in rows]
+
+
+def sections(*parts: list[str]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)

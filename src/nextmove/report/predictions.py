@@ -1,0 +1,66 @@
+"""Write tables of predictions, part by part, as CSV, TSV, JSON Lines or Parquet."""
+
+import gzip
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import polars as pl
+
+from nextmove.base.errors import InputError
+
+Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
+
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_PLAIN_NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
+_LONE_SIGNS = ["+", "-"]
+
+
+def writer_for(path: Path | None) -> Writer:
+    """By the file's ending. Any other, or none, gets CSV."""
+    ending = path.suffix.lower() if path else ""
+    if path and ending == ".gz":
+        return partial(_write_gzipped, writer_for(path.with_suffix("")))
+    if ending in (".xlsx", ".xls", ".json"):
+        raise InputError(
+            f"Predictions are not written as {ending}. End -o in .csv, .tsv, .jsonl or .parquet."
+        )
+    by_ending: dict[str, Writer] = {
+        ".tsv": partial(_write_delimited, "\t"),
+        ".jsonl": _write_json_lines,
+        ".ndjson": _write_json_lines,
+        ".parquet": _write_parquet,
+    }
+    return by_ending.get(ending, partial(_write_delimited, ","))
+
+
+def _write_delimited(separator: str, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    cell = pl.col(pl.String)
+    would_run = cell.str.contains(_FORMULA) & ~cell.str.contains(_PLAIN_NUMBER) & ~cell.is_in(_LONE_SIGNS)
+    as_text = pl.when(would_run).then("'" + cell).otherwise(cell).name.keep()
+    for at, table in enumerate(tables):
+        file.write(
+            table.with_columns(as_text).write_csv(include_header=at == 0, separator=separator).encode()
+        )
+
+
+def _write_json_lines(tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    for table in tables:
+        file.write(table.write_ndjson().encode())
+
+
+def _write_parquet(tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    # polars cannot append to a Parquet file, but it can stream several files into one.
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for at, table in enumerate(tables):
+            parts.append(Path(folder, f"{at}.parquet"))
+            table.write_parquet(parts[-1], compression="lz4")
+        pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+def _write_gzipped(write: Writer, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    with gzip.GzipFile("", "wb", 6, file) as packed:
+        write(tables, cast(BinaryIO, packed))

@@ -1,0 +1,73 @@
+"""The things that a trial can try."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.features.table import Features
+from nextmove.learners.ensemble import Trainer
+from nextmove.recipe.recipe import Learner, Recipe
+from nextmove.trials.cache import digest
+from nextmove.trials.runner import Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class RecipeMethod:
+    recipe: Recipe
+    features: Features
+    labels: Codes
+    classes: int
+    seed: int
+    data_name: str  # a digest of the rows and their labels
+
+    @property
+    def name(self) -> str:
+        return digest(self.data_name, self.recipe, self.seed)
+
+    def with_learners(self, learners: list[Learner]) -> "RecipeMethod":
+        return replace(self, recipe=replace(self.recipe, learners=tuple(learners)))
+
+    def trainer(self) -> Trainer:
+        return Trainer(self.recipe, self.features, self.labels, self.classes, self.seed)
+
+    def start(self) -> Callable[[Rows], Scorer]:
+        trainer = self.trainer()
+        return lambda rows: partial(trainer.fit(rows).scores, self.features)
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorMethod:
+    """A user's scikit-learn classifier or pipeline. It is cloned for each fit, and never cached."""
+
+    estimator: Any
+    inputs: Callable[[Rows], Any]  # rows to what the estimator takes
+    labels: Codes
+    classes: int
+    name = None
+
+    def start(self) -> Callable[[Rows], Scorer]:
+        return self._fit
+
+    def _fit(self, rows: Rows) -> Scorer:
+        from sklearn.base import clone
+
+        # Some estimators insist on labels 0, 1, 2... with none left out.
+        seen, codes = np.unique(self.labels[rows], return_inverse=True)
+        return partial(self._scores, clone(self.estimator).fit(self.inputs(rows), codes), seen)
+
+    def _scores(self, fitted: Any, seen: Codes, rows: Rows) -> Singles:
+        inputs = self.inputs(rows)
+        if hasattr(fitted, "predict_proba"):
+            own = np.log(fitted.predict_proba(inputs) + 1e-6)
+        elif hasattr(fitted, "decision_function"):
+            own = fitted.decision_function(inputs)
+            own = np.stack([-own, own], axis=1) if own.ndim == 1 else own
+        else:
+            own = np.eye(len(seen))[fitted.predict(inputs)]
+        scores = np.tile(own.min(axis=1, keepdims=True).astype(np.float32), self.classes)
+        scores[:, seen] = own
+        return scores[None]

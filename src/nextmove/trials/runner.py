@@ -1,0 +1,105 @@
+"""A trial is a recipe on fixed folds, giving out-of-fold scores. Nothing is measured any other way."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.base.progress import Advance
+from nextmove.trials.cache import TrialCache, digest
+from nextmove.trials.splits import Fold
+
+TRAINING_SAMPLE = 1000  # rows a fold on which training error is measured
+MOST_CURVE_CELLS = 1_000_000  # validation rows times classes a fold, below the largest size
+
+Scorer = Callable[[Rows], Singles]  # rows to scores: members by rows by classes
+
+
+class Method(Protocol):
+    """Something to try: a recipe, or a user's own estimator."""
+
+    @property
+    def name(self) -> str | None:
+        """A digest of the method and its data, or None where results cannot be cached."""
+
+    def start(self) -> Callable[[Rows], Scorer]:
+        """A function that fits on rows. Each call to it gets rows that extend the last call's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Members' scores for some rows, and the fold whose model gave each."""
+
+    rows: Rows
+    folds: Rows
+    values: Singles
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The outcome at one training size."""
+
+    training_rows: float  # the mean over the folds
+    validation: Scores
+    training: Scores  # on a sample of the rows that each fold's model was fitted on
+
+
+@dataclass(frozen=True, eq=False)
+class Runner:
+    labels: Codes
+    classes: int
+    executor: Executor
+    cache: TrialCache
+
+    def submit(
+        self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]], advance: Advance
+    ) -> Callable[[], list[Trial]]:
+        """Start each fold on its growing `sizes`. The returned function waits, and gives one trial a size."""
+        most = max(MOST_CURVE_CELLS // self.classes, 1)
+        futures: list[Future[list[Singles]]] = [
+            self.executor.submit(_run_fold, method, fold, own_sizes, most, self.cache, advance)
+            for fold, own_sizes in zip(folds, sizes, strict=True)
+        ]
+
+        def collect() -> list[Trial]:
+            results = [future.result() for future in futures]
+            return [
+                Trial(
+                    float(np.mean([own[step] for own in sizes])),
+                    _gather([fold.validation for fold in folds], [own[2 * step] for own in results]),
+                    _gather([fold.training for fold in folds], [own[2 * step + 1] for own in results]),
+                )
+                for step in range(len(sizes[0]))
+            ]
+
+        return collect
+
+
+def _run_fold(
+    method: Method, fold: Fold, sizes: Sequence[int], most: int, cache: TrialCache, advance: Advance
+) -> list[Singles]:
+    """Validation scores, then training scores, for each size in turn."""
+    name = method.name and digest(method.name, fold.training, fold.validation, list(sizes))
+    if name and (results := cache.get(name)):
+        advance(sum(sizes))
+        return results
+    results, fit = [], method.start()
+    for step, size in enumerate(sizes, 1):
+        validation = fold.validation if step == len(sizes) else fold.validation[:most]
+        scores = fit(fold.training[:size])(
+            np.concatenate([validation, fold.training[: min(size, TRAINING_SAMPLE)]])
+        )
+        results += np.split(scores, [len(validation)], axis=1)
+        advance(size)
+    if name:
+        cache.put(name, results)
+    return results
+
+
+def _gather(rows: list[Rows], values: list[Singles]) -> Scores:
+    counts = [own.shape[1] for own in values]
+    scored = np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])
+    return Scores(scored, np.repeat(np.arange(len(rows)), counts), np.concatenate(values, axis=1))

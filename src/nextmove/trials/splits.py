@@ -1,0 +1,155 @@
+"""Which rows train, which validate, and which are sealed for the test."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextmove.base.arrays import Bools, Codes, Keys, Rows
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError
+from nextmove.data.dataset import Dataset
+from nextmove.features.hashing import START, chain
+from nextmove.trials.identity import occurrence
+from nextmove.trials.timeline import cut_by_time
+from nextmove.trials.units import Units
+
+FOLDS = 5
+TEST_SHARE = 0.15
+FEWEST_TO_SEAL, FEWEST_RARE_TO_SEAL = 1000, 100
+TRAINS_ONLY, SEALED = -1, FOLDS  # a row's part is one of these, or the fold that it validates
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    method: str | None = None  # "random" or "time"; by default time where rows have times
+    test_share: float | None = None  # by default TEST_SHARE where rows are enough
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Both are ordered so that any beginning of them is a random, stratified sample."""
+
+    training: Rows
+    validation: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    folds: tuple[Fold, ...]
+    sealed: Fold | None
+    everything: Rows  # ordered as in a fold
+    units: Units
+    by_time: bool
+    choices: tuple[Choice, ...]
+
+
+def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions) -> Split:
+    """Rows from `own_rows` on were added for training, and never validate."""
+    labels = data.labels
+    own = np.arange(len(labels)) < own_rows
+    share = _test_share(labels[own], options.test_share)
+    splitter = _Splitter(labels, units, options)
+    insists_on_time = options.method == "time" or (options.method is None and data.schema.time is not None)
+    how = f"stratified random folds, seed {options.seed}"
+    if data.times is None and insists_on_time:
+        raise InputError("--split time needs times. Name the column that holds them with --time COL.")
+    if data.times is not None and options.method != "random":
+        timeline = cut_by_time(np.where(own, data.times, np.nan), labels, FOLDS, share)
+        later = Choice(
+            "validation", f"folds, each validated on later rows{timeline.caveats}", "--split random"
+        )
+        if (timeline.mostly_dated or insists_on_time) and (
+            split := splitter.split(timeline.parts, later, True)
+        ):
+            return split
+        if insists_on_time:
+            raise InputError(
+                "The times leave too little to validate on later rows: that takes several distinct times, "
+                "with two classes among the earlier rows. Check --time, or use --split random."
+            )
+        how += "; too few dates to validate on later rows"
+    parts = np.where(own, 0, TRAINS_ONLY)
+    parts[own & _sealed(labels, units.keys, own, share)] = SEALED
+    splitter.deal(parts)
+    flags = "--seed N, --split time" if data.times is not None else "--seed N, --time COL, --group COL"
+    if split := splitter.split(parts, Choice("validation", how, flags), False):
+        return split
+    raise InputError(
+        "Too few distinct rows to validate on: two classes must each have two rows that are neither "
+        "copies of each other nor in one group. Add more labelled rows."
+    )
+
+
+def _test_share(labels: Codes, asked: float | None) -> float:
+    if asked is not None:
+        return asked
+    second_commonest = np.sort(np.bincount(labels))[-2]
+    is_binary = len(np.unique(labels)) == 2
+    enough = len(labels) >= FEWEST_TO_SEAL and (not is_binary or second_commonest >= FEWEST_RARE_TO_SEAL)
+    return TEST_SHARE * enough
+
+
+def _sealed(labels: Codes, keys: Keys, own: Bools, share: float) -> Bools:
+    """By hash alone, so that a sealed row stays sealed under any seed and as the data grows."""
+    sealed = keys < np.uint64(share * 2**64)
+    # A few large groups can put far too much on either side.
+    usable = sealed[own].mean() < 2 * share + 0.05 and len(np.unique(labels[own & sealed])) > 1
+    return sealed & usable
+
+
+class _Splitter:
+    """Orders rows by seeded hashes of their content, so that their order in the file changes nothing."""
+
+    def __init__(self, labels: Codes, units: Units, options: SplitOptions) -> None:
+        self._labels, self._units, self._options = labels, units, options
+        self._draws = chain(chain(START, np.full(1, options.seed, np.uint64)), units.keys)
+        self._shuffled = np.lexsort((labels, units.row_keys, chain(self._draws, START)))
+
+    def deal(self, parts: Rows) -> None:
+        """Deal the units of part 0 to the folds like cards: class by class, large units first."""
+        rows = np.flatnonzero(parts == 0)
+        labels, numbers = self._labels[rows], self._units.numbers[rows]
+        _, firsts, codes, sizes = np.unique(
+            numbers, return_index=True, return_inverse=True, return_counts=True
+        )
+        rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
+        rarest = np.full(len(firsts), len(rarity))
+        np.minimum.at(rarest, codes, rarity[labels])
+        order = np.lexsort((self._draws[rows[firsts]], -np.log2(sizes).astype(int), rarest))
+        parts[rows] = np.argsort(order)[codes] % FOLDS
+
+    def split(self, parts: Rows, how: Choice, by_time: bool) -> Split | None:
+        """None where the parts do not give two folds with two classes between them."""
+        *found, sealed = (self._fold(parts, part, by_time) for part in range(SEALED + 1))
+        folds = tuple(fold for fold in found if fold)
+        if len(folds) < 2 or np.ptp(self._labels[np.concatenate([fold.validation for fold in folds])]) == 0:
+            return None
+        if sealed:
+            which = "the latest" if by_time else "by content hash"
+            test = f"sealed {len(sealed.validation):,} rows ({which}); nothing was chosen on them"
+        else:
+            test = "no rows sealed" + (": too few to spare" if self._options.test_share != 0 else "")
+        choices = (
+            replace(how, message=f"{len(folds)} {how.message}"),
+            *self._units.choices,
+            Choice("test", test, "--test DATA, --test-share F"),
+        )
+        return Split(
+            folds, sealed, self._ordered(np.ones(len(parts), np.bool_)), self._units, by_time, choices
+        )
+
+    def _fold(self, parts: Rows, part: int, by_time: bool) -> Fold | None:
+        held, numbers = parts == part, self._units.numbers
+        allowed = parts < part if by_time else parts != SEALED
+        # A copy of a held-out row, or a row of its group, does not train.
+        allowed &= ~np.isin(numbers, numbers[held], kind="table")
+        if not held.any() or np.count_nonzero(np.bincount(self._labels[allowed])) < 2:
+            return None
+        return Fold(self._ordered(allowed), self._ordered(held))
+
+    def _ordered(self, chosen: Bools) -> Rows:
+        """The chosen rows, shuffled, with the classes interleaved and one row of each first."""
+        rows = self._shuffled[chosen[self._shuffled]]
+        labels = self._labels[rows].astype(np.int64)
+        return rows[np.argsort(occurrence(labels) / np.bincount(labels)[labels], kind="stable")]

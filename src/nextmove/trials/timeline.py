@@ -1,0 +1,52 @@
+"""Cut dated rows into an opening that only trains, blocks that validate in turn, and a sealed end."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextmove.base.arrays import Codes, Doubles, Rows
+from nextmove.metrics.confusion import confusion_matrix
+
+OPENING = 0.4  # of the unsealed rows, so that even the first fold has a fair amount to learn from
+SWING = 0.25  # Cramér's V of class against block
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    parts: Rows  # -1 for the opening and for undated rows, then each block in turn, then the sealed end
+    mostly_dated: bool
+    caveats: str
+
+
+def cut_by_time(times: Doubles, labels: Codes, blocks: int, test_share: float) -> Timeline:
+    dated = np.flatnonzero(~np.isnan(times))
+    edges = np.linspace(OPENING, 1, blocks + 1) * (1 - test_share)
+
+    def cut(rows: Rows) -> Rows:
+        # Rows of one moment share a rank, so they never fall on both sides.
+        earlier = np.searchsorted(np.sort(times[rows]), times[rows]) / max(len(rows), 1)
+        return np.searchsorted(edges, earlier, side="right") - 1
+
+    parts = np.full(len(times), -1)
+    parts[dated] = cut(dated)
+    caveats = ""
+    if len(dated) and _swings(labels[dated], parts[dated] + 1):
+        for label in np.unique(labels[dated]):
+            own = dated[labels[dated] == label]
+            parts[own] = cut(own)
+        caveats += ", cut within each class because class shares swing with time"
+    if undated := len(times) - len(dated):
+        caveats += f"; {undated:,} undated or added rows only train"
+    return Timeline(parts, 2 * len(dated) >= len(times), caveats)
+
+
+def _swings(labels: Codes, blocks: Rows) -> bool:
+    table = confusion_matrix(labels, blocks.astype(np.int32), int(max(labels.max(), blocks.max())) + 1)
+    sizes = table.sum(axis=1)
+    if np.any((sizes >= 5) & ((table[:, 0] < sizes / 10) | (table[:, 0] == sizes))):
+        return True
+    table = table[np.ix_(sizes > 0, table.sum(axis=0) > 0)]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(labels)
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    excess = np.sum((table - expected) ** 2 / expected) - freedom - 2 * np.sqrt(2 * freedom)
+    return bool(excess > SWING**2 * len(labels) * (min(table.shape) - 1))

@@ -1,0 +1,1 @@
+"""The folder that keeps runs and cached trials."""
