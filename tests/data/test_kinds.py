@@ -160,3 +160,17 @@ def test_ignored_columns_are_never_typed_and_empty_ones_are_dropped():
 def test_an_unknown_type_lists_the_known():
     with pytest.raises(InputError, match="Did you mean 'number'"):
         read(["1", "2"], ReadOptions(kinds={"x": "numbr"}))
+
+
+def test_a_column_that_is_mostly_not_its_kind_is_refused():
+    with pytest.raises(InputError, match="Row 1: 'few' in column 'x' is not a number, like most"):
+        read(["few", "many", "3"], ReadOptions(kinds={"x": "number"}))
+    with pytest.raises(InputError, match="'45306' in column 'x' is not a time"):
+        read_labelled(table(["45306"]), read(["2024-01-15"] * 2).schema)
+    with pytest.raises(InputError, match="time column 'x' is empty"):
+        read(["", ""], ReadOptions(time="x"))
+
+
+def test_dates_without_separators_need_the_flag():
+    assert read([20240131] * 2).frame["x"][0] == 20240131
+    assert read([20240131] * 2, ReadOptions(kinds={"x": "time"})).frame["x"][0] == datetime(2024, 1, 31)

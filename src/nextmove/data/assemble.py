@@ -84,14 +84,25 @@ def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64
 
 
 def unread_choices(cells: Cells, converted: Converted) -> list[Choice]:
-    """In labelled data an unreadable cell counts as missing, but one with two readings stops the read."""
+    """In labelled data an unreadable cell is missing, unless it is ambiguous or its whole column is off."""
     if converted.unread.is_empty():
         return []
-    name, row, value, ambiguous = converted.unread.sort("ambiguous", "row", descending=[True, False]).row(0)
-    column = next(column for column in converted.columns if column.name == name)
-    cause = complaint(column, value, ambiguous)
-    if ambiguous:
-        raise InputError(f"{cells.place(row).capitalize()}: {cause}.")
+    columns = {column.name: column for column in converted.columns}
+    failed = [
+        name
+        for name, count in converted.unread["name"].value_counts().rows()
+        if count > converted.values[name].count() and columns[name].missing is None
+    ]
+    worst = converted.unread.sort(~pl.col("ambiguous"), ~pl.col("name").is_in(failed), "row", "name")
+    name, row, value, ambiguous = worst.row(0)
+    cause = complaint(columns[name], value, ambiguous)
+    if ambiguous or failed:
+        fix = (
+            ""
+            if ambiguous
+            else ", like most of that column. Correct the column, or its kind with --type COL=KIND"
+        )
+        raise InputError(f"{cells.place(row).capitalize()}: {cause}{fix}.")
     message = f"read {counted(converted.unread.height, 'cell')} as missing ({cells.place(row)}: {cause})"
     return [Choice("cells", message, "--type COL=KIND")]
 

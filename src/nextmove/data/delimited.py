@@ -66,6 +66,8 @@ class _Parser:
         keep = data_rows(parsed.frame, self._dialect.header.cells)
         lines = cache(lambda: parsed.lines().filter(keep))
         frame = parsed.frame if keep.all() else parsed.frame.filter(keep)
+        if skipped := parsed.frame.height - frame.height:
+            choices += (Choice("rows", f"skipped {counted(skipped, 'row')}: blank, or the header again"),)
         return Cells(frame, lambda row: f"line {lines()[row]}", choices=choices + parsed.choices)
 
     def quickly(self, block: bytes, line: int, last: bool) -> _Parsed | None:
@@ -81,6 +83,8 @@ class _Parser:
         try:
             frame = pl.read_csv(block[:end], has_header=False, separator=separator, schema=self._schema)
         except pl.exceptions.PolarsError:
+            return None
+        if end > MOST_CELL_BYTES and _longest_cell(frame) > MOST_CELL_BYTES:
             return None
         # Polars pads short rows, which leaves a null in the last column.
         if frame.to_series(-1).has_nulls() and frame.width > 1:
@@ -161,6 +165,10 @@ def _end_of_rows(block: bytes) -> int:
 def _count_in_cells(frame: pl.DataFrame, character: str) -> pl.Series:
     counts = pl.all().str.count_matches(character, literal=True)
     return frame.select(pl.sum_horizontal(counts).fill_null(0).cast(pl.Int64)).to_series()
+
+
+def _longest_cell(frame: pl.DataFrame) -> int:
+    return int(frame.select(pl.max_horizontal(pl.all().str.len_bytes().max()).fill_null(0)).item())
 
 
 def _short_rows(lines: list[int]) -> tuple[Choice, ...]:

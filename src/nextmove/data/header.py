@@ -19,7 +19,7 @@ SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30
 MOST_WIDE_TITLES = 8
 NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
-# Ours, and what pandas calls a column without a name.
+# What pandas calls a column without a name, and so do we.
 UNNAMED = re.compile(r"Unnamed: \d+")
 
 # Polars takes such a name for a pattern wherever it is used.

@@ -111,7 +111,8 @@ def _read_plain(text: pl.Series, kind: Kind) -> tuple[pl.Series, pl.DataFrame]:
         plain = value.cast(pl.Float64, strict=False)
     else:
         # %Y would take the 01 of 01-02-03 for a year.
-        iso = pl.when(value.str.contains(r"^\d{4}-")).then(value.str.replace("T", " ", literal=True))
+        dashed = value.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")
+        iso = pl.when(dashed.str.contains(r"^\d{4}-")).then(dashed.str.replace("T", " ", literal=True))
         formats = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f")
         plain = pl.coalesce(iso.str.to_datetime(form, time_unit="us", strict=False) for form in formats)
     values = text.to_frame().select(plain).to_series()

@@ -58,6 +58,11 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
 
 
 def _find_label(frame: pl.DataFrame, names: list[str]) -> str:
+    if frame.width == 1:
+        raise InputError(
+            f"The data has only the column {frame.columns[0]!r}, and training needs a label and an input. "
+            "Separate the columns with commas, semicolons, tabs or bars."
+        )
     strong = [name for name in names if fold(name) in LABEL_NAMES]
     candidates = strong or [name for name in names if fold(name) in WEAK_LABEL_NAMES]
     if len(candidates) == 1:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from nextmove.base.choices import Choice
@@ -29,6 +30,10 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
     labels = find_classes(as_text(cells.frame[roles.label]), roles.label, merge=not verbatim)
     cells, positions, unlabelled = labelled_rows(cells, labels)
     times, time_spelling = row_times(cells, roles.time, stated)
+    if times is not None and np.isnan(times).all():
+        raise InputError(
+            f"The time column {roles.time!r} is empty. Name another with --time COL, or drop the flag."
+        )
     converted = infer({name: cells.frame[name] for name in roles.inputs}, stated)
     columns = [column for column in converted.columns if _has_values(column, converted.values[column.name])]
     choices = [*roles.choices, _kinds_choice(columns), *cells.choices, *unread_choices(cells, converted)]
