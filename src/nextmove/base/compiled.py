@@ -10,10 +10,14 @@ from nextmove.base import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# No fast-math, so that a stored model scores alike on every processor. No Numba runtime, so that a slice
+# costs no atomic reference count: kernels cannot allocate, and their callers hand them room instead.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
-    """Compile on first call. No fast-math: a stored model must score alike on every processor."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    """Compile on first call. Indexes are not checked."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:
@@ -23,8 +27,7 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper that only kernels call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -3,18 +3,11 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-MOST_NAMES_LISTED = 20
+from nextmove.base.phrases import listing
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the fix; the command line prints it and exits 2."""
-
-
-def listing(names: Iterable[str]) -> str:
-    """Quote names for a message, cutting a long list short."""
-    quoted = [repr(name) for name in names]
-    more = len(quoted) - MOST_NAMES_LISTED
-    return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

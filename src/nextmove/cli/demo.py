@@ -1,2 +1,61 @@
-def demo() -> None:
-    """x"""
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context
+
+from nextmove.base.errors import unknown
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.cli import flags
+from nextmove.cli.display import print_json
+
+
+def demo(
+    context: Context,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="disease or spam. Default: both.")] = None,
+    workspace: flags.Workspace = DEFAULT_WORKSPACE,
+    as_json: flags.Json = False,
+) -> None:
+    """Go through every command on built-in data, offline."""
+    from nextmove.demo import DEMOS, demo_places
+    from nextmove.loop.run import run
+    from nextmove.report.layout import paragraph
+
+    if name is not None and name not in DEMOS:
+        raise unknown("demo", name, DEMOS)
+    chosen = [name] if name else list(DEMOS)
+    folder, home = demo_places(Path(workspace))
+    if as_json:
+        print_json({own: run(DEMOS[own].write(folder)[0], workspace=home).to_dict() for own in chosen})
+        return
+
+    def show(*words: str | Path) -> None:
+        arguments = [*map(str, words), *([] if home == Path(DEFAULT_WORKSPACE) else ["-w", str(home)])]
+        print(f"\n$ nextmove {shlex.join(arguments)}", flush=True)
+        context.find_root().command.main(arguments, "nextmove", standalone_mode=False)
+
+    for own in chosen:
+        print("", f"━━ {own} ".ljust(80, "━"), *paragraph(DEMOS[own].about), sep="\n")
+        training, fresh = DEMOS[own].write(folder)
+        predictions = folder / f"{own}-predictions.csv"
+        show("run", training)
+        show("predict", fresh, "--explain", "-o", predictions)
+        print(*_examples(predictions), sep="\n")
+        show("evaluate", fresh)
+        show("export", folder / f"{own}.nextmove")
+    show("runs")
+    print("\nNow with your own data: nextmove run DATA")
+
+
+def _examples(predictions: Path) -> list[str]:
+    """The first prediction of each label, with its reasons."""
+    import polars as pl
+
+    from nextmove.report.layout import paragraph, unbroken
+
+    table = pl.scan_csv(predictions, glob=False).unique("label", keep="first", maintain_order=True).collect()
+    lines = []
+    for row in table.iter_rows(named=True):
+        lines.append(f"  {row['id']} is {row['label']}, with probability {row['p_' + row['label']]:.3f}")
+        lines += paragraph("; ".join(map(unbroken, row["why"].split("; "))), "    because ")
+    return lines

@@ -20,8 +20,8 @@ def evaluate(
     from nextmove.loop.evaluate import evaluate
 
     result = evaluate(
-        data, model, label=label, metric=metric, types=flags.parse_types(types), encoding=encoding, sheet=sheet,
-        jobs=jobs, workspace=workspace, run=run,
+        data, model, label=label, metric=metric, types=flags.parse_types(types), encoding=encoding,
+        sheet=sheet, jobs=jobs, workspace=workspace, run=run,
     )  # fmt: skip
     if as_json:
         print_json(result.to_dict())

@@ -39,8 +39,8 @@ Types = Annotated[
     Option(
         "--type",
         metavar="COL=KIND",
-        help="Read a column as number, category, text or time, or settle its spelling: day-first, month-first, "
-        "decimal-comma, decimal-point. Repeatable.",
+        help="Read a column as number, category, text or time, or settle its spelling: day-first, "
+        "month-first, decimal-comma, decimal-point. Repeatable.",
     ),
 ]
 

@@ -36,8 +36,9 @@ def predict(
     as_json: flags.Json = False,
 ) -> None:
     """Label new data: one line an input, in input order."""
+    from nextmove.base.phrases import counted
     from nextmove.loop.predict import predict
-    from nextmove.report.layout import counted, name
+    from nextmove.report.layout import name
 
     if as_json and output in (None, "-"):
         raise InputError("--json prints a summary, so the predictions need a file. Add -o FILE.")

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.data.cells import Cells, as_text, counted
+from nextmove.base.phrases import counted
+from nextmove.data.cells import Cells, as_text
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
 from nextmove.data.kinds import guess_columns

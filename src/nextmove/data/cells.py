@@ -70,7 +70,3 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Numbers as a person writes them: 1, not 1.0."""
     text = cells.cast(pl.String)
     return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -60,5 +60,12 @@ class Dataset:
     choices: tuple[Choice, ...] = ()  # what the reader decided or left out
     unlabelled: int = 0  # rows left out for having no label
 
+    @property
+    def truth(self) -> NDArray[np.int32]:
+        """The labels of a dataset that is known to have them."""
+        if self.labels is None:
+            raise ValueError("This dataset has no labels.")
+        return self.labels
+
     def __len__(self) -> int:
         return len(self.ids)

@@ -10,7 +10,8 @@ import polars as pl
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.data.cells import Cells, Request, counted
+from nextmove.base.phrases import counted
+from nextmove.data.cells import Cells, Request
 from nextmove.data.decoding import Utf8Lines, with_last
 from nextmove.data.dialect import Dialect, find_dialect
 from nextmove.data.files import Stream

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from nextmove.base import progress
 from nextmove.base.choices import Choice
-from nextmove.base.errors import InputError, listing
-from nextmove.data.cells import Cells, Request, counted
+from nextmove.base.errors import InputError
+from nextmove.base.names import WORKSPACE_MARKER
+from nextmove.base.phrases import counted, listing
+from nextmove.data.cells import Cells, Request
 from nextmove.data.documents import Document, in_batches, read_file, to_cells
 from nextmove.data.files import Stream, suffix_of, unreadable
 from nextmove.data.mailboxes import MBOX_SUFFIXES, looks_like_mail, starts_like_mbox
@@ -122,7 +124,7 @@ class _Walk:
         except OSError as error:
             raise unreadable(folder, error) from error
         self._stray += [entry.name for entry in entries if _is_stray(entry.name)]
-        return [entry for entry in entries if not _is_stray(entry.name)]
+        return [entry for entry in entries if not _is_stray(entry.name) and not _is_workspace(entry)]
 
     def _holds_mail(self, files: list[os.DirEntry[str]]) -> bool:
         sample = files[:: len(files) // FILES_SAMPLED + 1]
@@ -153,6 +155,10 @@ class _Walk:
 
 def _is_stray(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith(STRAY_ENDINGS) or name.lower() in STRAY_NAMES
+
+
+def _is_workspace(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir() and os.access(Path(entry.path, WORKSPACE_MARKER), os.F_OK)
 
 
 def _is_maildir(entries: list[os.DirEntry[str]]) -> bool:

@@ -9,8 +9,9 @@ from unicodedata import normalize
 import polars as pl
 
 from nextmove.base.choices import Choice
-from nextmove.base.errors import InputError, listing
-from nextmove.data.cells import counted, fold
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import counted, listing
+from nextmove.data.cells import fold
 from nextmove.data.limits import MOST_COLUMNS
 
 Row = Sequence[str]

@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nextmove.base.choices import Choice
-from nextmove.base.errors import InputError, listing, unknown
+from nextmove.base.errors import InputError, unknown
+from nextmove.base.phrases import listing
 from nextmove.data.limits import MOST_CLASSES
 from nextmove.data.words import canonical
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nextmove.base.errors import InputError, listing, unknown
+from nextmove.base.errors import InputError, unknown
+from nextmove.base.phrases import listing
 from nextmove.data.assemble import labelled_rows, row_errors, row_groups, row_ids, row_times, unread_choices
 from nextmove.data.cells import Cells, Names, as_text
 from nextmove.data.convert import Converted, convert, stated_types

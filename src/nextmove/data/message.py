@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nextmove.base.errors import InputError, listing
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import listing
 from nextmove.data.cells import Cells, Names, as_text
 from nextmove.data.dataset import Column, Kind, Schema
 
@@ -25,7 +26,7 @@ MAIL_COLUMNS = (
     Column("body", Kind.TEXT, "body"),
     Column("sender", Kind.TEXT, "sender"),
     Column("links", Kind.TEXT, "links"),
-    Column("malformed", Kind.CATEGORY),
+    Column("malformed", Kind.CATEGORY, "malformed"),
 )
 TEXT_COLUMN = Column("text", Kind.TEXT)
 

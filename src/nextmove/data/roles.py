@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from nextmove.base.choices import Choice
-from nextmove.base.errors import InputError, listing
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import listing
 from nextmove.data.cells import Names, fold
 from nextmove.data.dataset import Kind
 from nextmove.data.header import UNNAMED

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from nextmove.base.choices import Choice
-from nextmove.base.errors import InputError, listing
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import listing
 from nextmove.data.assemble import labelled_rows, row_groups, row_ids, row_times, unread_choices
 from nextmove.data.cells import Cells, Names, as_text
 from nextmove.data.convert import convert, stated_types

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextmove.base.errors import listing
+from nextmove.base.phrases import counted, listing
 from nextmove.data.dataset import Dataset
 
 RARE_ROWS = 10
@@ -19,13 +19,11 @@ class Finding:
 
 
 def rare_classes(data: Dataset) -> Iterator[Finding]:
-    counts = np.bincount(data.labels, minlength=len(data.schema.classes))
+    counts = np.bincount(data.truth, minlength=len(data.schema.classes))
     rare = {name: count for name, count in zip(data.schema.classes, counts, strict=True) if count < RARE_ROWS}
     if len(rare) == 1:
         ((name, count),) = rare.items()
-        message = (
-            f"Class {name!r} has only {count} row{'s' * int(count != 1)}: too few to learn or measure it."
-        )
+        message = f"Class {name!r} has only {counted(count, 'row')}: too few to learn or measure it."
     else:
         message = (
             f"{len(rare)} classes have under {RARE_ROWS} rows, too few to learn or measure: {listing(rare)}."

@@ -18,7 +18,7 @@ from nextmove.features.texts import Texts
 from nextmove.features.vocabulary import Vocabulary
 from nextmove.recipe.recipe import Recipe
 
-MOST_WEIGHTS = 10_000_000  # terms of one block times classes; bounds memory and the model file
+MOST_WEIGHTS = 5_000_000  # terms of one block times classes; bounds memory and the model file
 MOST_TERMS = 1_000_000
 RUNS_A_SHARD = 24  # a shard is one task, with a vocabulary of its own
 

@@ -101,9 +101,8 @@ _NODE, _FIRST, _STOP, _COLUMN, _CUT = range(5)
 def _fill(
     histogram: Singles, bins: Bytes, cells: Singles, rows: Codes, columns: Codes, offsets: Rows
 ) -> None:
-    flat = histogram.reshape(-1)
-    for at in range(4 * offsets[-1]):
-        flat[at] = 0
+    for cell in histogram[: offsets[-1]]:
+        cell[0] = cell[1] = cell[2] = cell[3] = 0
     for row in rows:
         own = bins[np.uint32(row)]
         for at in range(len(columns)):

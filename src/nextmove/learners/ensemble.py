@@ -37,7 +37,7 @@ class Ensemble:
 
 @dataclass
 class Trainer:
-    """Fits one recipe. Successive fits must be on rows that extend the last: each starts from the one before."""
+    """Fits one recipe. Each fit starts from the one before, so its rows must extend that one's."""
 
     recipe: Recipe
     features: Features

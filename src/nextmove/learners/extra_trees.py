@@ -35,7 +35,10 @@ def grow_extra_trees(
         root = np.zeros(1, np.int32)
         forests.append(
             Forest(
-                root, nodes[:node_count].copy(), outputs[:entries].copy(), amounts[:entries] / learner.trees
+                root,
+                nodes[:node_count].copy(),
+                outputs[:entries].copy(),
+                np.divide(amounts[:entries], learner.trees, dtype=np.float32),
             )
         )
     return joined(forests)

@@ -12,7 +12,7 @@ from nextmove.features.hashing import MULTIPLIER, START, extend
 # A leaf has a negative COLUMN and owns the entries from CUT up to LEFT. Children come after their parent.
 COLUMN, CUT, LEFT, ROWS = range(4)
 LEAF = -1
-ROWS_A_BLOCK = 4096  # scored tree by tree, so that both the tree and the rows stay in the cache
+ROWS_A_BLOCK = 8192  # scored tree by tree, so that both the tree and the rows stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,11 @@ class Forest:
 
     def totals(self, bins: Bytes, width: int) -> Doubles:
         totals = np.zeros((len(bins), width))
+        scratch = np.empty((5, min(len(bins), ROWS_A_BLOCK) + 1), np.int32)
         for start in range(0, len(bins), ROWS_A_BLOCK):
             block = slice(start, start + ROWS_A_BLOCK)
-            _add_leaves(self.roots, self.nodes, self.outputs, self.amounts, bins[block], totals[block])
+            by_column = np.ascontiguousarray(bins[block].T)
+            _add_leaves(self.roots, self.nodes, self.outputs, self.amounts, by_column, scratch, totals[block])
         return totals
 
     def credits(self, bins: Bytes, output: int) -> Doubles:
@@ -56,14 +58,6 @@ def joined(forests: list[Forest]) -> Forest:
         np.concatenate([forest.outputs for forest in forests]),
         np.concatenate([forest.amounts for forest in forests]),
     )
-
-
-@inlined
-def _find_leaf(nodes: Codes, node: int, row: Bytes) -> int:
-    while nodes[np.uint32(node), COLUMN] != LEAF:
-        split = nodes[np.uint32(node)]
-        node = split[LEFT] + (row[np.uint32(split[COLUMN])] > split[CUT])
-    return node
 
 
 @inlined
@@ -97,13 +91,34 @@ def draw(items: Codes, place: int, state: Keys) -> int:
 
 @kernel
 def _add_leaves(
-    roots: Codes, nodes: Codes, outputs: Codes, amounts: Singles, bins: Bytes, totals: Doubles
+    roots: Codes,
+    nodes: Codes,
+    outputs: Codes,
+    amounts: Singles,
+    by_column: Bytes,
+    scratch: Codes,
+    totals: Doubles,
 ) -> None:
+    """Send all rows down each tree together. Walking them one by one would mispredict at every leaf."""
+    order, spare, waiting, firsts, stops = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     for root in roots:
-        for row in range(len(bins)):
-            leaf = _find_leaf(nodes, root, bins[row])
-            for entry in range(nodes[leaf, CUT], nodes[leaf, LEFT]):
-                totals[row, outputs[entry]] += amounts[entry]
+        for row in range(len(totals)):
+            order[row] = row
+        waiting[0], firsts[0], stops[0], top = root, 0, len(totals), 1
+        while top:
+            top -= 1
+            node, first, stop = nodes[waiting[top]], firsts[top], stops[top]
+            if node[COLUMN] == LEAF:
+                for entry in range(node[CUT], node[LEFT]):
+                    output, amount = np.uint32(outputs[entry]), amounts[entry]
+                    for row in order[first:stop]:
+                        totals[np.uint32(row), output] += amount
+                continue
+            middle = first + partition(order[first:stop], by_column[node[COLUMN]], node[CUT], spare)
+            waiting[top], firsts[top], stops[top] = node[LEFT], first, middle
+            top += middle > first
+            waiting[top], firsts[top], stops[top] = node[LEFT] + 1, middle, stop
+            top += stop > middle
 
 
 @kernel

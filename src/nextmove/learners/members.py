@@ -12,8 +12,9 @@ from nextmove.base.arrays import Bytes, Codes, Doubles, Rows, Singles
 from nextmove.learners.boosting import boost
 from nextmove.learners.extra_trees import grow_extra_trees
 from nextmove.learners.forest import Forest
+from nextmove.learners.naive_bayes import naive_bayes
 from nextmove.learners.solver import solve
-from nextmove.learners.sparse import SparseRows, add_rows, multiply, zero_weights
+from nextmove.learners.sparse import SparseRows, multiply
 from nextmove.learners.weighting import Weighting
 from nextmove.recipe.recipe import Boosting, ExtraTrees, Linear, NaiveBayes
 
@@ -29,7 +30,7 @@ class LinearMember:
         return _by_class(multiply(vectors, self.weights).astype(np.float64), classes)
 
     def class_weights(self, features: Rows, labels: Rows) -> Singles:
-        """Each feature's weight for the label beside it. Of two classes, the first has the second's negated."""
+        """Each feature's weight for the label beside it. Two classes have opposite weights."""
         if self.weights.shape[1] == 1:
             return np.asarray(self.weights[features, 0] * (2 * labels - 1), np.float32)
         return np.asarray(self.weights[features, labels])
@@ -82,17 +83,7 @@ def fit_linear(
 def fit_naive_bayes(
     learner: NaiveBayes, vectors: SparseRows, weighting: Weighting, labels: Codes, classes: int
 ) -> LinearMember:
-    """Multinomial naive Bayes on the terms alone."""
-    sums = zero_weights(weighting.size, classes)
-    add_rows(vectors, np.eye(sums.shape[1], dtype=np.float32)[labels], sums)
-    own = sums[weighting.first_term :, :classes]
-    totals, shares = own.sum(axis=1, keepdims=True), (own.sum(axis=0) + 1) / (own.sum() + classes)
-    prior = learner.smoothing
-    ratios = np.log((own / shares + prior) / (np.maximum(totals - own, 0) / (1 - shares) + prior))
-    outputs = _targets(labels, classes)[1]
-    weights = zero_weights(weighting.size, outputs)
-    weights[weighting.first_term :, :outputs] = ratios[:, -outputs:]
-    return LinearMember(weights)
+    return LinearMember(naive_bayes(vectors, weighting, labels, classes, learner.smoothing))
 
 
 def fit_boosting(

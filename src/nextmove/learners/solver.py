@@ -11,7 +11,7 @@ from nextmove.base.compiled import kernel
 from nextmove.features.bags import TermIds
 from nextmove.learners.sparse import SparseRows, add_row, add_rows, row_product, zero_weights
 
-TOLERANCE = 0.1  # on the root mean square of the rows' steps, in units of the margin
+TOLERANCE = 0.15  # on the root mean square of the rows' steps, in units of the margin
 MOST_PASSES = 40
 SETTLED = 0.1  # a row this far beyond every margin rests until the last pass
 
@@ -44,7 +44,8 @@ def solve(
         error, kept = _descend(*rows, order, targets, outputs, 0.5 / cost, lengths, duals, weights, scratch)
         if error >= tolerance:
             restless = order[:kept] if passes < MOST_PASSES - 1 else everyone
-        elif len(order) < len(everyone):
+        elif len(order) < (1 - tolerance / 3) * len(everyone):
+            # More rows rested than the tolerance allows for: check them all.
             restless = everyone
         else:
             break

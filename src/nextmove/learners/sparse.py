@@ -61,12 +61,12 @@ def row_product(ids: TermIds, values: Singles, weights: Singles, product: Single
     width = weights.shape[1]
     if width == 1:
         # Two running sums, because each addition must wait for the one before it.
-        flat, even, odd = weights.reshape(-1), np.float32(0), np.float32(0)
+        even = odd = np.float32(0)
         for pair in range(len(ids) // 2):
-            even += flat[ids[2 * pair]] * values[2 * pair]
-            odd += flat[ids[2 * pair + 1]] * values[2 * pair + 1]
+            even += weights[ids[2 * pair], 0] * values[2 * pair]
+            odd += weights[ids[2 * pair + 1], 0] * values[2 * pair + 1]
         if len(ids) % 2:
-            even += flat[ids[-1]] * values[-1]
+            even += weights[ids[-1], 0] * values[-1]
         product[0] = even + odd
         return
     for output in range(width):
@@ -81,10 +81,10 @@ def row_product(ids: TermIds, values: Singles, weights: Singles, product: Single
 def add_row(ids: TermIds, values: Singles, amounts: Singles, weights: Singles) -> None:
     width = weights.shape[1]
     if width == 1:
-        flat, amount = weights.reshape(-1), amounts[0]
+        amount = amounts[0]
         if amount != 0:
             for at in range(len(ids)):
-                flat[ids[at]] += amount * values[at]
+                weights[ids[at], 0] += amount * values[at]
         return
     for lane in range(0, width, LANES):
         moved = False

@@ -13,6 +13,7 @@ from nextmove.features.table import Features
 from nextmove.learners.sparse import SparseRows, empty_rows
 from nextmove.recipe.recipe import Recipe
 
+CONSTANT = 0.5  # carries the intercept; at 1 it would double each row's length and halve the solver's steps
 PSEUDO_ROWS = 1.0  # shared among the classes, in a term's naive Bayes ratio
 TAIL = 0.005  # of a number's values, at each end, are pulled in: one typing slip must not set its scale
 FEWEST_SHARES = 12  # the table's columns share a length of one, but a lone column does not get it all
@@ -30,7 +31,7 @@ class Weighting:
 
     @property
     def first_level(self) -> int:
-        return 1 + 2 * self.number_ranges.shape[1]
+        return 1 + 2 * len(self.number_ranges[0])
 
     @property
     def first_term(self) -> int:
@@ -71,13 +72,11 @@ class Weighting:
 def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int, recipe: Recipe) -> Weighting:
     blocks = term_blocks(recipe.features)
     length = math.hypot(*(block.share for block in blocks.values()))
-    term_scales = {}
-    for name, bag in features.bags.items():
-        holding = bag.rows_holding(rows, labels, classes)
-        term_scales[name] = np.zeros(bag.size, np.float32)
-        _scale_terms(holding, len(rows), recipe.idf_power, recipe.bayes_power, term_scales[name])
     return Weighting(
-        term_scales,
+        {
+            name: _term_scales(bag.rows_holding(rows, labels, classes), len(rows), recipe)
+            for name, bag in features.bags.items()
+        },
         {name: block.share / length for name, block in blocks.items()},
         _ranges(features.numbers[rows]),
         features.level_counts(rows, labels, classes).sum(axis=1) / len(rows),
@@ -101,31 +100,41 @@ def _ranges(numbers: Doubles) -> Doubles:
     return np.stack([low, high, low + mean * span, np.maximum(deviation, 0.2) * span])
 
 
-@kernel
-def _scale_terms(holding: Codes, rows: int, idf_power: float, bayes_power: float, scales: Singles) -> None:
+def _term_scales(holding: Codes, rows: int, recipe: Recipe) -> Singles:
     """Rare terms weigh more (idf), and so do those that lean to one class (Wang and Manning, 2012)."""
+    totals, ratios = np.empty(len(holding), np.int32), np.empty(len(holding), np.float32)
+    _lean(holding, np.ones(holding.shape[1]), totals, ratios)
+    idf = (np.log((1 + rows) / np.arange(1, rows + 2)) + 1) ** recipe.idf_power
+    used = np.flatnonzero(totals >= FEWEST_ROWS)
+    scales = np.zeros(len(holding), np.float32)
+    scales[used] = idf[totals[used]] * np.log(ratios[used]) ** np.float32(recipe.bayes_power)
+    return scales
+
+
+@kernel
+def _lean(holding: Codes, shares: Doubles, totals: Codes, ratios: Singles) -> None:
+    """How many rows hold each term, and by what factor it is commoner in one class than in the rest."""
     terms, classes = holding.shape
-    shares, everything = np.ones(classes), float(classes)
+    everything = 0.0
     for term in range(terms):
+        total = 0
         for label in range(classes):
             shares[label] += holding[term, label]
-            everything += holding[term, label]
-    for label in range(classes):
-        shares[label] /= everything
+            total += holding[term, label]
+        totals[term] = total
+    for share in shares:
+        everything += share
     for term in range(terms):
-        total, ratio = 0, 1.0
-        for count in holding[term]:
-            total += count
-        if total < FEWEST_ROWS:
-            continue
+        ratio = 1.0
         for label in range(classes):
-            count, share = holding[term, label], shares[label]
+            count = holding[term, label]
             if count > 0:
+                own, rest = shares[label] / everything, 1 - shares[label] / everything
                 ratio = max(
-                    ratio, (count / share + PSEUDO_ROWS) / ((total - count) / (1 - share) + PSEUDO_ROWS)
+                    ratio,
+                    (count + PSEUDO_ROWS * own) * rest / ((totals[term] - count + PSEUDO_ROWS * rest) * own),
                 )
-        idf = math.log((1 + rows) / (1 + total)) + 1
-        scales[term] = idf**idf_power * math.log(ratio) ** bayes_power
+        ratios[term] = ratio
 
 
 @kernel
@@ -133,7 +142,7 @@ def _begin(
     starts: Rows, ends: Rows, ids: TermIds, values: Singles, table_ids: TermIds, table_values: Singles
 ) -> None:
     for row in range(len(starts)):
-        ids[starts[row]], values[starts[row]] = 0, 1
+        ids[starts[row]], values[starts[row]] = 0, CONSTANT
         for at in range(table_ids.shape[1]):
             ids[starts[row] + 1 + at], values[starts[row] + 1 + at] = (
                 table_ids[row, at],

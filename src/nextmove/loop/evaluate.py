@@ -42,7 +42,7 @@ def evaluate(
     rows = read_labelled(
         data, parts.schema, ReadOptions(label, kinds=types or {}, encoding=encoding, sheet=sheet)
     )
-    class_rows = tuple(np.bincount(rows.labels, minlength=len(classes)).tolist())
+    class_rows = tuple(np.bincount(rows.truth, minlength=len(classes)).tolist())
     choices = (*rows.choices, replace(decision_choice(parts.goal, parts.decision, classes), flag=None))
     card = judge_model(found.model, rows, goal, jobs)
     return Evaluation(
@@ -58,5 +58,5 @@ def judge_model(model: Model, data: Dataset, goal: Goal, jobs: int | None) -> Sc
             probabilities.append(scored.probabilities)
             advance(len(scored.data))
     return score(
-        goal, data.labels, np.concatenate(predicted), np.concatenate(probabilities), find_units(data).numbers
+        goal, data.truth, np.concatenate(predicted), np.concatenate(probabilities), find_units(data).numbers
     )

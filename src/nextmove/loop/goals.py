@@ -30,7 +30,7 @@ def settle_goal(
             flag = "--positive" if positive is not None else "--threshold"
             raise InputError(f"{flag} needs two classes, and there are {len(classes)}. Leave it out.")
     elif named is None:
-        counts = np.bincount(data.labels, minlength=2)
+        counts = np.bincount(data.truth, minlength=2)
         named = min((1, 0), key=lambda at: (counts[at], classes[at].casefold() not in _USUALLY_POSITIVE))
         why = "the rarer class" if counts[0] != counts[1] else "the classes are equally common"
         choices.append(Choice("positive", f"{classes[named]!r}: {why}", "--positive CLASS"))

@@ -1,23 +1,37 @@
-"""Hand a user's own estimator its rows, in the form in which the user gave them."""
+"""Measure a user's own estimator, handing it rows in the form in which the user gave them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from nextmove.base.arrays import Rows
+from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.read import Source
+from nextmove.loop.training import Outcome, measure
+from nextmove.metrics.decision import Goal
 from nextmove.trials.methods import EstimatorMethod
+from nextmove.trials.runner import Runner
+from nextmove.trials.splits import Split
 
 
-def own_method(estimator: Any, source: Source, data: Dataset) -> EstimatorMethod:
+def measure_estimator(
+    runner: Runner, estimator: Any, source: Source, data: Dataset, split: Split, goal: Goal
+) -> Outcome:
     if isinstance(estimator, type):
         raise InputError(f"estimator= is a class. Pass an instance: {estimator.__name__}().")
     if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")):
         raise InputError("estimator= must be a scikit-learn classifier or pipeline, with fit and predict.")
-    return EstimatorMethod(estimator, _inputs(estimator, source, data), data.labels, len(data.schema.classes))
+    method = EstimatorMethod(
+        estimator, _inputs(estimator, source, data), data.truth, len(data.schema.classes)
+    )
+    outcome, _ = measure(runner, split, method, goal, ship=lambda _rows: None)
+    return replace(
+        outcome, choices=(Choice("model", f"your {type(estimator).__name__}, recalibrated; not stored"),)
+    )
 
 
 def _inputs(estimator: Any, source: Any, data: Dataset) -> Callable[[Rows], Any]:

@@ -1,7 +1,6 @@
 """`run`: from labelled data to a first model and its diagnosis."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,13 @@ from nextmove.data.dataset import Dataset
 from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.findings import check_data
-from nextmove.features.blocks import applicable
 from nextmove.loop.evaluate import judge_model
 from nextmove.loop.goals import decision_choice, metric_named, settle_goal
-from nextmove.loop.own_estimator import own_method
+from nextmove.loop.own_estimator import measure_estimator
 from nextmove.loop.results import Run
 from nextmove.loop.storing import store_run
-from nextmove.loop.training import Outcome, choose_learners, measure, model_choices, prepare
+from nextmove.loop.training import Outcome, measure_recipe, planned, prepare
 from nextmove.model.model import verdict_columns
-from nextmove.recipe.forms import learner_named, read_recipe
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.cache import TrialCache
 from nextmove.trials.runner import Runner
@@ -72,9 +69,11 @@ def run(
     reading = ReadOptions(label, id, group, time, _names(ignore), _names(keep), types or {}, encoding, sheet)
     splitting = _split_options(split, test_share, seed, test is not None)
     wanted_metric, kinds, jobs = metric_named(metric), _names(learner), thread_count(jobs)
-    plan = _plan(recipe, kinds, estimator is not None)
+    plan = planned(recipe, kinds)
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is {threshold}. Give a probability from 0 to 1.")
+    if estimator is not None and (recipe is not None or kinds):
+        raise InputError("estimator= replaces the recipe and its learners. Give one or the other.")
     if estimator is not None and (test is not None or add is not None):
         raise InputError("estimator= cannot be combined with test= or add=. Join the rows into one frame.")
     store = None if workspace is None else Workspace(Path(workspace))
@@ -83,31 +82,26 @@ def run(
     goal, choices = settle_goal(own, wanted_metric, None if positive is None else str(positive), threshold)
     testing = None if test is None else read_labelled(test, own.schema, reading)
     rows = own if add is None else concat(own, read_labelled(add, own.schema, reading))
-    plan = replace(plan, features=applicable(plan.features, own.schema))
 
     with threads(jobs) as executor:
         cache = TrialCache(store.cache if store else None)
-        runner = Runner(rows.labels, len(rows.schema.classes), executor, cache)
+        runner = Runner(rows.truth, len(rows.schema.classes), executor, cache)
+        # A workspace is made only once the input has passed every check.
+        open_store = store.create if store else lambda: None
         if estimator is None:
             parts, method = prepare(rows, len(own), plan, splitting, kinds, executor)
+            open_store()
+            outcome, model = measure_recipe(runner, rows, parts, method, goal, kinds)
         else:
-            parts = split_rows(rows, find_units(rows), len(own), splitting)
-            users_method = own_method(estimator, data, rows)
-        if store:
-            store.create()
-        if estimator is None:
-            method, screening = choose_learners(runner, rows, parts, method, kinds)
-            outcome = measure(runner, rows, parts, method, goal)
-            how = model_choices(method.recipe, screening, outcome.assessment, len(rows))
-        else:
-            outcome = measure(runner, rows, parts, users_method, goal)
-            how = [Choice("model", f"your {type(estimator).__name__}, recalibrated; it is not stored")]
+            parts, model = split_rows(rows, find_units(rows), len(own), splitting), None
+            outcome = measure_estimator(runner, estimator, data, rows, parts, goal)
+            open_store()
         cache.trim()
 
-    test_card = outcome.sealed and outcome.sealed.card
+    test_card = outcome.sealed.card if outcome.sealed else None
     splitting_choices = list(parts.choices)
-    if testing is not None and outcome.model:
-        test_card = judge_model(outcome.model, testing, goal, jobs)
+    if testing is not None and model:
+        test_card = judge_model(model, testing, goal, jobs)
         splitting_choices[-1] = _test_choice(testing, parts.units.row_keys)
     if add is not None:
         splitting_choices.append(Choice("added", f"{len(rows) - len(own):,} rows only train", "--add DATA"))
@@ -115,7 +109,7 @@ def run(
     diagnosis = Diagnosis(
         source=schema.source,
         classes=schema.classes,
-        class_rows=tuple(np.bincount(rows.labels, minlength=len(schema.classes)).tolist()),
+        class_rows=tuple(np.bincount(rows.truth, minlength=len(schema.classes)).tolist()),
         unlabelled=rows.unlabelled,
         card=outcome.assessment.verdicts.card,
         decision=decision,
@@ -123,7 +117,7 @@ def run(
             *own.choices,
             *choices,
             *splitting_choices,
-            *how,
+            *outcome.choices,
             decision_choice(goal, decision, schema.classes),
         ),
         test=test_card,
@@ -131,9 +125,9 @@ def run(
         by_time=parts.by_time,
         curve=outcome.curve,
         findings=check_data(rows),
-        recipe=outcome.model and outcome.model.parts.recipe,
+        recipe=model.parts.recipe if model else None,
     )
-    result = Run(diagnosis, outcome.model, _held_out(rows, outcome))
+    result = Run(diagnosis, model, _held_out(rows, outcome))
     if store is None:
         return result
     sources = {"data": data, "test": test, "add": add, "recipe": recipe}
@@ -156,15 +150,6 @@ def _split_options(method: str | None, test_share: float | None, seed: int, has_
     return SplitOptions(method, 0.0 if has_test else test_share, seed)
 
 
-def _plan(recipe: Recipe | Location | None, kinds: tuple[str, ...], has_estimator: bool) -> Recipe:
-    for kind in kinds:
-        learner_named(kind)
-    if has_estimator and (recipe is not None or kinds):
-        raise InputError("estimator= replaces the recipe and its learners. Give one or the other.")
-    plan = Recipe() if recipe is None else recipe if isinstance(recipe, Recipe) else read_recipe(Path(recipe))
-    return replace(plan, learners=()) if kinds else plan
-
-
 def _test_choice(testing: Dataset, training_keys: Keys) -> Choice:
     message = f"{len(testing):,} given rows; nothing was chosen on them"
     if seen := np.isin(find_units(testing).row_keys, training_keys).sum():
@@ -179,7 +164,7 @@ def _held_out(data: Dataset, outcome: Outcome) -> pl.DataFrame:
             pl.Series("row", verdicts.rows),
             data.ids.gather(verdicts.rows).alias("id"),
             pl.lit(part).alias("part"),
-            pl.Series("truth", classes).gather(data.labels[verdicts.rows]),
+            pl.Series("truth", classes).gather(data.truth[verdicts.rows]),
             pl.all(),
         )
         for part, verdicts in (("validation", outcome.assessment.verdicts), ("test", outcome.sealed))

@@ -1,17 +1,24 @@
 """Choose the learners, measure them on the folds, and fit the model that ships."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
 
 from nextmove.base import progress
+from nextmove.base.arrays import Rows
 from nextmove.base.choices import Choice
+from nextmove.base.names import Location
 from nextmove.data.dataset import Dataset
 from nextmove.diagnose.curve import CurvePoint, curve_point, curve_sizes
+from nextmove.features.blocks import applicable
 from nextmove.features.extract import extract_training
 from nextmove.metrics.decision import Goal
 from nextmove.model.model import Model
 from nextmove.model.parts import Parts
-from nextmove.recipe.recipe import Learner, Recipe
+from nextmove.recipe.forms import learner_named, read_recipe
+from nextmove.recipe.recipe import Recipe
 from nextmove.trials.assessment import Assessment, Verdicts, assess
 from nextmove.trials.cache import digest
 from nextmove.trials.methods import RecipeMethod
@@ -20,13 +27,23 @@ from nextmove.trials.screening import GENTLE, Screening, candidates, check_usabl
 from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
 
+Shipped = TypeVar("Shipped")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     assessment: Assessment
     curve: tuple[CurvePoint, ...]
     sealed: Verdicts | None
-    model: Model | None
+    choices: tuple[Choice, ...] = ()
+
+
+def planned(recipe: Recipe | Location | None, kinds: tuple[str, ...]) -> Recipe:
+    """The recipe to start from. Named `kinds` of learner are screened in place of the recipe's own."""
+    for kind in kinds:
+        learner_named(kind)
+    plan = Recipe() if recipe is None else recipe if isinstance(recipe, Recipe) else read_recipe(Path(recipe))
+    return replace(plan, learners=()) if kinds else plan
 
 
 def prepare(
@@ -37,74 +54,78 @@ def prepare(
     kinds: tuple[str, ...],
     executor: Executor,
 ) -> tuple[Split, RecipeMethod]:
-    split = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
+    """Splits and features: the last step that can refuse the input."""
+    recipe = replace(recipe, features=applicable(recipe.features, data.schema))
+    splitting = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
     features = extract_training(data, recipe, executor)
     check_usable((*kinds, *(learner.kind for learner in recipe.learners)), features)
-    name = digest(data.schema, split.result().units.row_keys, data.labels)
-    return split.result(), RecipeMethod(
-        recipe, features, data.labels, len(data.schema.classes), options.seed, name
+    split = splitting.result()
+    name = digest(data.schema, split.units.row_keys, data.truth)
+    return split, RecipeMethod(recipe, features, data.truth, len(data.schema.classes), options.seed, name)
+
+
+def measure_recipe(
+    runner: Runner,
+    data: Dataset,
+    split: Split,
+    method: RecipeMethod,
+    goal: Goal,
+    kinds: tuple[str, ...],
+    *,
+    curve: bool = True,
+) -> tuple[Outcome, Model]:
+    screening = None
+    if not method.recipe.learners:
+        screening = screen(runner, method, split.folds, candidates(data.schema, method.features, kinds))
+        method = method.with_learners(screening.kept)
+    outcome, ensemble = measure(runner, split, method, goal, method.trainer().fit, curve)
+    full, recipe = outcome.assessment, method.recipe
+    parts = Parts(
+        data.schema, recipe, method.features.space, ensemble, full.blend.calibration, goal, full.decision
     )
-
-
-def choose_learners(
-    runner: Runner, data: Dataset, split: Split, method: RecipeMethod, kinds: tuple[str, ...]
-) -> tuple[RecipeMethod, Screening | None]:
-    if method.recipe.learners:
-        return method, None
-    screening = screen(runner, method, split.folds, candidates(data.schema, method.features, kinds))
-    return method.with_learners(screening.kept), screening
+    return replace(outcome, choices=_model_choices(recipe, screening, full, len(data))), Model(parts)
 
 
 def measure(
-    runner: Runner, data: Dataset, split: Split, method: Method, goal: Goal, *, curve: bool = True
-) -> Outcome:
+    runner: Runner,
+    split: Split,
+    method: Method,
+    goal: Goal,
+    ship: Callable[[Rows], Shipped],
+    curve: bool = True,
+) -> tuple[Outcome, Shipped]:
+    """Run the curve (its last point is the out-of-fold trial), the sealed test, and `ship` on all rows."""
     sizes = [own if curve else own[-1:] for own in curve_sizes(split.folds, runner.classes)]
     sealed_sizes = [[len(split.sealed.training)]] if split.sealed else []
-    ships = isinstance(method, RecipeMethod)
     units = split.units.numbers
-    work = sum(map(sum, sizes + sealed_sizes)) + ships * len(data)
-    with progress.stage("Training", work) as advance:
+
+    def judge(trial: Trial) -> tuple[Assessment, CurvePoint]:
+        assessment = assess(trial.validation, runner.labels, units, goal)
+        training = assessment.apply(trial.training, runner.labels, units)
+        return assessment, curve_point(trial.training_rows, training.card, assessment.verdicts.card)
+
+    with progress.stage("Training", sum(map(sum, sizes + sealed_sizes)) + len(units)) as advance:
         # All are queued at once, longest first, so that no core waits for a phase to end.
         collect = runner.submit(method, split.folds, sizes, advance)
-        if isinstance(method, RecipeMethod):
-            final = runner.executor.submit(method.trainer().fit, split.everything)
-            final.add_done_callback(lambda _: advance(len(data)))
-        collect_sealed = (
-            runner.submit(method, [split.sealed], sealed_sizes, advance) if split.sealed else None
-        )
-
-        def judge(trial: Trial) -> tuple[Assessment, CurvePoint]:
-            assessment = assess(trial.validation, runner.labels, units, goal)
-            training = assessment.apply(trial.training, runner.labels, units)
-            return assessment, curve_point(trial.training_rows, training.card, assessment.verdicts.card)
-
+        final = runner.executor.submit(ship, split.everything)
+        final.add_done_callback(lambda _: advance(len(units)))
+        collect_sealed = split.sealed and runner.submit(method, [split.sealed], sealed_sizes, advance)
         assessments, points = zip(*runner.executor.map(judge, collect()), strict=True)
         full: Assessment = assessments[-1]
         sealed = full.apply(collect_sealed()[0].validation, runner.labels, units) if collect_sealed else None
-        model = None
-        if isinstance(method, RecipeMethod):
-            space, calibration = method.features.space, full.blend.calibration
-            model = Model(
-                Parts(data.schema, method.recipe, space, final.result(), calibration, goal, full.decision)
-            )
-    return Outcome(full, points, sealed, model)
+        return Outcome(full, points, sealed), final.result()
 
 
-def model_choices(
+def _model_choices(
     recipe: Recipe, screening: Screening | None, assessment: Assessment, rows: int
-) -> list[Choice]:
-    shares = assessment.blend.influence
-    blend = " + ".join(
-        _described(learner) + (f" {share:.0%}" if len(shares) > 1 else "")
-        for learner, share in zip(recipe.learners, shares, strict=True)
-    )
-    if screening:
-        blend += f", from {len(screening.tried)} tried on {screening.rows:,} rows"
-    return [
+) -> tuple[Choice, ...]:
+    names = [f"shallow {learner.kind}" if learner == GENTLE else learner.kind for learner in recipe.learners]
+    if len(names) > 1:
+        names = [f"{name} {share:.0%}" for name, share in zip(names, assessment.blend.influence, strict=True)]
+    how = f"best of {len(screening.tried)} on {screening.rows:,} rows" if screening else "as in the recipe"
+    return (
         Choice("features", ", ".join(recipe.features), "--recipe FILE"),
-        Choice("model", f"{blend}; calibrated, then fitted on all {rows:,}", "--learner KIND"),
-    ]
-
-
-def _described(learner: Learner) -> str:
-    return f"shallow {learner.kind}" if learner == GENTLE else learner.kind
+        Choice(
+            "model", f"{' + '.join(names)} ({how}), calibrated, fitted on all {rows:,} rows", "--learner KIND"
+        ),
+    )

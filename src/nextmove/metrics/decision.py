@@ -9,6 +9,7 @@ from nextmove.base.arrays import Bools, Codes, Doubles
 from nextmove.metrics.confusion import mean_f1
 from nextmove.metrics.ranking import sweep
 
+PEAK_NOISE = 0.5
 LIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)  # powers of rarity by which a class's probability may be weighted
 
 
@@ -68,16 +69,17 @@ def _best_threshold(metric: Metric, is_positive: Bools, scores: Doubles) -> floa
     swept = sweep(is_positive, scores)
     hits, flagged = np.append(0, swept.hits), np.append(0, swept.flagged)
     rejections = swept.rows - swept.positives - (flagged - hits)
-    merit = 2 * hits / (flagged + swept.positives)
+    merit, evidence = 2 * hits / (flagged + swept.positives), swept.positives
     if metric is Metric.ACCURACY:
-        merit = hits + rejections
+        merit, evidence = (hits + rejections) / swept.rows, swept.rows
     elif metric is Metric.MACRO_F1:
-        merit = merit + 2 * rejections / (2 * swept.rows - flagged - swept.positives)
-    # Midway to the next score, so that a fresh row just beside either falls on its side.
+        merit = merit / 2 + rejections / (2 * swept.rows - flagged - swept.positives)
+    # The exact peak is mostly luck. Take the median of all thresholds, each weighted by how near the peak
+    # it comes, on the scale of the noise at a peak (which shrinks as evidence ** -2/3).
+    noise = PEAK_NOISE * max(1 - merit.max(), 1 / evidence) ** (1 / 3) * evidence ** (-2 / 3)
     bounds = np.concatenate([[1.0], swept.scores, [0.0]])
-    above, below = bounds[np.argmax(merit) :][:2]
-    middle = (above + below) / 2
-    return float(middle if middle > below else above)
+    weights = np.exp((merit - merit.max()) / noise) * -np.diff(bounds) + 1e-300
+    return float(np.interp(weights.sum() / 2, np.cumsum(np.append(0, weights)), bounds))
 
 
 def _best_weights(metric: Metric, truth: Codes, probabilities: Doubles) -> Likeliest:

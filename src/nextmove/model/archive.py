@@ -91,8 +91,8 @@ def read_parts(path: Path) -> Parts:
             "Copy or export it again, or train a new one with `nextmove run`."
         ) from error
     raise InputError(
-        f"{path} has model format {document['format']}, from a newer nextmove; this one reads up to {FORMAT}. "
-        "Upgrade nextmove."
+        f"{path} has model format {document['format']}, from a newer nextmove; "
+        f"this one reads up to {FORMAT}. Upgrade nextmove."
     )
 
 

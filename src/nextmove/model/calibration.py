@@ -82,9 +82,13 @@ def _newton(
     penalty[:members, :members] += EVENNESS * (np.eye(members) - 1 / members)
     floor = np.where(np.arange(size) < members, LEAST_WEIGHT, -np.inf)
 
+    scratch = np.empty(inputs.shape[:2]), np.empty(size)
+
     def measure(point: Doubles) -> tuple[float, Doubles, Doubles]:
         slope, curvature = penalty @ point, penalty.copy()
-        loss = float(point @ slope) / 2 + _accumulate(inputs, truth, weights, point, slope, curvature)
+        loss = float(point @ slope) / 2 + _accumulate(
+            inputs, truth, weights, point, *scratch, slope, curvature
+        )
         return loss, slope, curvature
 
     loss, slope, curvature = measure(solution)
@@ -119,15 +123,23 @@ def _soften(logits: Doubles) -> None:
 
 @kernel
 def _accumulate(
-    inputs: Doubles, truth: Codes, weights: Doubles, point: Doubles, slope: Doubles, curvature: Doubles
+    inputs: Doubles,
+    truth: Codes,
+    weights: Doubles,
+    point: Doubles,
+    chances: Doubles,
+    means: Doubles,
+    slope: Doubles,
+    curvature: Doubles,
 ) -> float:
     """Return the log loss at `point`, and add its first and second derivatives."""
     count, classes, size = inputs.shape
-    chances, means = np.zeros((count, classes)), np.zeros(size)
     for row in range(count):
         for label in range(classes):
+            logit = 0.0
             for at in range(size):
-                chances[row, label] += inputs[row, label, at] * point[at]
+                logit += inputs[row, label, at] * point[at]
+            chances[row, label] = logit
     _soften(chances)
     loss = 0.0
     for row in range(count):

@@ -133,7 +133,7 @@ def _running_credit(
     rows: Rows,
     labels: Rows,
 ) -> Doubles:
-    """The credit of the passage up to each character. A term's is spread over the letters of its occurrences."""
+    """The passage's credit up to each character. A term's is spread over the letters that spell it."""
     vectors = weighting.vectors(features, rows)
     owners, ids, values = vectors.entries()
     cells = owners * weighting.size + ids

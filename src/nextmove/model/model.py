@@ -66,7 +66,7 @@ class Model:
     def predict(self, rows: Source) -> NDArray[Any]:
         """One label a row, by the stored threshold. An unreadable row raises InputError."""
         codes = [scored.predicted for scored in self._readable(rows)]
-        return np.array(self.classes, object)[np.concatenate([np.empty(0, np.int32), *codes])]
+        return np.take(np.array(self.classes, object), np.concatenate([np.empty(0, np.int32), *codes]))
 
     def predict_proba(self, rows: Source) -> Doubles:
         """Calibrated probabilities, rows by `classes`. An unreadable row raises InputError."""

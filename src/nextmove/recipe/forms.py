@@ -23,7 +23,10 @@ def from_plain(plain: dict[str, Any]) -> Recipe:
         raise InputError('features must be a list of names, such as features = ["words", "pairs"].')
     if not isinstance(learners, list) or not all(isinstance(entry, dict) for entry in learners):
         raise InputError('Each learner needs a [[learners]] section of its own, with kind = "linear" or so.')
-    parts = {"features": tuple(dict.fromkeys(features)), "learners": tuple(map(_learner, learners))}
+    parts: dict[str, Any] = {
+        "features": tuple(dict.fromkeys(features)),
+        "learners": tuple(map(_learner, learners)),
+    }
     return Recipe(**plain | parts)
 
 

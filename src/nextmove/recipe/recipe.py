@@ -62,7 +62,7 @@ class Recipe(_Settings):
     """With no `learners`, a run screens the usual ones and fills in those that it keeps."""
 
     features: tuple[str, ...] = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
-    opening: int = _between(1, 1_000_000, default=500)  # characters of a text that "characters" reads
+    opening: int = _between(1, 1_000_000, default=300)  # characters of a text that "characters" reads
     # A term's weight is idf ** idf_power * (naive Bayes log ratio) ** bayes_power.
     idf_power: float = _between(0, 2, default=0.7)
     bayes_power: float = _between(0, 2, default=0.3)

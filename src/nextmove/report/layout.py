@@ -22,10 +22,6 @@ def name(text: str) -> str:
     return text if cell_len(text) <= LONGEST_NAME else set_cell_size(text, LONGEST_NAME - 1) + "…"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def unbroken(text: str) -> str:
     """Keep `paragraph` from breaking a line inside `text`."""
     return text.replace(" ", _HELD_SPACE)

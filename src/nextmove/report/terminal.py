@@ -5,16 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from nextmove.base.choices import Choice
+from nextmove.base.phrases import counted
 from nextmove.diagnose.curve import CurvePoint
 from nextmove.diagnose.diagnosis import Diagnosis, Measurement
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.scorecard import Guess, Scorecard
 from nextmove.report.figures import METRIC_NAMES, figure, with_interval
-from nextmove.report.layout import WIDTH, columns, counted, name, paragraph, sections, unbroken
+from nextmove.report.layout import WIDTH, columns, name, paragraph, sections, unbroken
 
 NOUNS = {"table": "row", "mail": "message", "text": "text"}
 MOST_CLASSES_SHOWN = 6
-TRACK = 36  # characters, for the curve's plot
+TRACK = 24  # characters, for the curve's plot
 
 
 def diagnosis_text(result: Diagnosis) -> str:
@@ -27,7 +28,7 @@ def diagnosis_text(result: Diagnosis) -> str:
         [line for finding in result.findings for line in paragraph(finding.message, "! ")],
         _figures(result, cards),
         _mistakes(result, "validation "),
-        _curve(result.curve),
+        _curve(result.curve, METRIC_NAMES[result.card.goal.metric]),
         _choices(result.choices),
     )
 
@@ -91,7 +92,8 @@ def _figures(result: Measurement, cards: dict[str, Scorecard]) -> list[str]:
 
 def _mistakes(result: Measurement, which: str) -> list[str]:
     matrix, names = result.card.confusion, [name(own) for own in result.classes]
-    title = f"{counted(int(matrix.sum() - np.trace(matrix)), 'mistake')} in {counted(result.card.rows, f'{which}row')}"
+    mistakes = counted(int(matrix.sum() - np.trace(matrix)), "mistake")
+    title = f"{mistakes} in {counted(result.card.rows, f'{which}row')}"
     if len(names) <= MOST_CLASSES_SHOWN:
         body = [
             [f"is {own}", *(f"{count:,}" for count in row)] for own, row in zip(names, matrix, strict=True)
@@ -109,16 +111,17 @@ def _mistakes(result: Measurement, which: str) -> list[str]:
     return [f"{title}; the commonest (--json has all)" if pairs else title, *table]
 
 
-def _curve(points: tuple[CurvePoint, ...]) -> list[str]:
+def _curve(points: tuple[CurvePoint, ...], metric: str) -> list[str]:
     errors = [(point.training_error, point.validation_error.value or 0.0) for point in points]
     top = max(max(pair) for pair in errors) or 1.0
-    rows = [["rows", "training ○", "validation ●", "0%" + f"{top:.1%}".rjust(TRACK - 2)]]
+    rows = [["rows", "training ○", "validation ●", "0%" + f"{top:.1%}".rjust(TRACK - 2), metric]]
     for point, (training, validation) in zip(points, errors, strict=True):
         ring, dot = (round(error / top * (TRACK - 1)) for error in (training, validation))
         track = ["─" if min(ring, dot) < at < max(ring, dot) else " " for at in range(TRACK)]
         track[ring], track[dot] = "○", "●"
-        rows.append([f"{point.rows:,}", f"{training:.1%}", f"{validation:.1%}", "".join(track)])
-    return ["Learning curve: error by training size", *columns(rows, ">>><")]
+        shares = [f"{training:.1%}", f"{validation:.1%}"]
+        rows.append([f"{point.rows:,}", *shares, "".join(track), figure(point.metric.value)])
+    return ["Learning curve: error by training size", *columns(rows, ">>><>")]
 
 
 def _choices(choices: tuple[Choice, ...]) -> list[str]:

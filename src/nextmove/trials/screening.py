@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextmove.base import progress
-from nextmove.base.arrays import Codes
+from nextmove.base.arrays import Codes, Singles
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Kind, Schema
 from nextmove.features.table import Features
 from nextmove.model.calibration import calibrate
 from nextmove.recipe.recipe import Boosting, ExtraTrees, Learner, Linear, NaiveBayes
 from nextmove.trials.methods import RecipeMethod
-from nextmove.trials.runner import Runner, Scores
+from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Fold
 
 TABLE_ROWS, TEXT_ROWS = 6000, 2500  # that a fold trains on
 ENOUGH_VALIDATION, ENOUGH_MINORITY = 3000, 400  # rows; with these, further folds are left out
-TREE_GAIN, LINEAR_GAIN = 0.002, 0.01  # in log loss, relative, for which a table's or a text's blend grows
+TABLE_GAIN, TEXT_GAIN = 0.002, 0.01  # in log loss, relative, for which a table's or a text's blend grows
 DEEP = Boosting()
 GENTLE = Boosting(rate=0.05, growth=0.1, ridge=2.0, column_share=0.35)
 
@@ -55,11 +55,15 @@ def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried:
     sizes = [[min(len(fold.training), most)] for fold in used]
     with progress.stage("Screening learners", int(np.sum(sizes))) as advance:
         (trial,) = runner.submit(method.with_learners(tried), used, sizes, advance)()
-    # Deep boosting gains most from the rows that a subsample lacks, so a subsample cannot rule it out.
-    subsampled = len(used[0].training) > 1.5 * most
-    kept = [tried.index(DEEP)] if subsampled and DEEP in tried else []
-    gain = LINEAR_GAIN if method.features.bags else TREE_GAIN
-    kept = _select(trial.validation, runner.labels[trial.validation.rows], tried, kept, gain)
+    scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
+    kept: list[int] = []
+    if len(used[0].training) > 1.5 * most:
+        # These gain most from the rows that a subsample lacks, so a subsample cannot rule them out.
+        kept = [at for at, learner in enumerate(tried) if learner == DEEP]
+        if method.features.bags:
+            linear = [at for at, learner in enumerate(tried) if isinstance(learner, Linear)]
+            kept += [_best_addition(scores, truth, [], linear)[1]] if linear else []
+    kept = _select(scores, truth, tried, kept, TEXT_GAIN if method.features.bags else TABLE_GAIN)
     return Screening([tried[at] for at in sorted(kept)], tried, round(trial.training_rows))
 
 
@@ -72,21 +76,17 @@ def _enough(folds: tuple[Fold, ...], labels: Codes) -> tuple[Fold, ...]:
     return folds
 
 
-def _select(scores: Scores, truth: Codes, tried: list[Learner], kept: list[int], gain: float) -> list[int]:
+def _select(scores: Singles, truth: Codes, tried: list[Learner], kept: list[int], gain: float) -> list[int]:
     """Forward selection on the blend's log loss. Of the linear costs, at most one is taken."""
-
-    def loss(members: list[int]) -> float:
-        return calibrate(scores.values[members], truth).loss
-
-    best = loss(kept) if kept else np.inf
-    while True:
-        has_linear = any(isinstance(tried[at], Linear) for at in kept)
-        others = [
-            at
-            for at, one in enumerate(tried)
-            if at not in kept and not (has_linear and isinstance(one, Linear))
-        ]
-        lowest, choice = min(((loss([*kept, at]), at) for at in others), default=(np.inf, 0))
+    best = calibrate(scores[kept], truth).loss if kept else np.inf
+    linear = {at for at, learner in enumerate(tried) if isinstance(learner, Linear)}
+    while others := sorted(set(range(len(tried))) - set(kept) - (linear if linear & set(kept) else set())):
+        lowest, choice = _best_addition(scores, truth, kept, others)
         if lowest >= best * (1 - gain):
-            return kept
+            break
         best, kept = lowest, [*kept, choice]
+    return kept
+
+
+def _best_addition(scores: Singles, truth: Codes, kept: list[int], others: list[int]) -> tuple[float, int]:
+    return min((calibrate(scores[[*kept, at]], truth).loss, at) for at in others)

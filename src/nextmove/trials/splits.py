@@ -46,7 +46,7 @@ class Split:
 
 def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions) -> Split:
     """Rows from `own_rows` on were added for training, and never validate."""
-    labels = data.labels
+    labels = data.truth
     own = np.arange(len(labels)) < own_rows
     share = _test_share(labels[own], options.test_share)
     splitter = _Splitter(labels, units, options)

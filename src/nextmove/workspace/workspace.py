@@ -55,8 +55,8 @@ class Workspace:
             )
             if version != FORMAT:
                 raise InputError(
-                    f"The workspace {folder} has format {version}, from a newer nextmove; this one reads up to "
-                    f"{FORMAT}. Upgrade nextmove, or choose another folder with -w DIR."
+                    f"The workspace {folder} has format {version}, from a newer nextmove; "
+                    f"this one reads up to {FORMAT}. Upgrade nextmove, or choose another folder with -w DIR."
                 )
         elif folder.exists() and not self._is_unused():
             raise InputError(
@@ -83,7 +83,8 @@ class Workspace:
         runs = self.runs()
         if not runs:
             raise InputError(
-                f"There is no run in {self.folder}. Start with `nextmove run DATA`, or name the workspace with -w DIR."
+                f"There is no run in {self.folder}. Start with `nextmove run DATA`, "
+                "or name the workspace with -w DIR."
             )
         for run in reversed(runs):
             if number in (None, run.number):

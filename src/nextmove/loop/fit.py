@@ -1,0 +1,36 @@
+"""Just the model: for callers that measure it themselves."""
+
+import polars as pl
+
+from nextmove.base.names import Location
+from nextmove.base.workers import threads
+from nextmove.data.read import ReadOptions, read_training
+from nextmove.loop.goals import metric_named, settle_goal
+from nextmove.loop.training import measure_recipe, planned, prepare
+from nextmove.model.model import Model
+from nextmove.recipe.recipe import Recipe
+from nextmove.trials.cache import TrialCache
+from nextmove.trials.runner import Runner
+from nextmove.trials.splits import SplitOptions
+
+
+def fit_model(
+    frame: pl.DataFrame,
+    *,
+    label: str,
+    positive: str | None,
+    metric: str | None,
+    recipe: Recipe | Location | None,
+    seed: int,
+    jobs: int | None,
+) -> Model:
+    """Every other column is an input, and labels are taken verbatim."""
+    inputs = tuple(name for name in frame.columns if name != label)
+    data = read_training(frame, ReadOptions(label, keep=inputs, kinds={label: "text"}))
+    goal, _ = settle_goal(data, metric_named(metric), positive, None)
+    with threads(jobs) as executor:
+        split, method = prepare(
+            data, len(data), planned(recipe, ()), SplitOptions(None, 0.0, seed), (), executor
+        )
+        runner = Runner(data.truth, len(data.schema.classes), executor, TrialCache())
+        return measure_recipe(runner, data, split, method, goal, (), curve=False)[1]

@@ -1,0 +1,37 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from nextmove.cli import invoke
+
+# No deadline, because the first call of a kernel compiles it.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capfd):
+    """Runs a command line in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            invoke([str(argument) for argument in arguments])
+        return Finished(stop.value.code, *capfd.readouterr())
+
+    return call
