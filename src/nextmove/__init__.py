@@ -6,35 +6,41 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nextmove.base.errors import InputError
     from nextmove.estimator import Classifier
+    from nextmove.loop.audit import audit
     from nextmove.loop.evaluate import evaluate
     from nextmove.loop.history import runs
     from nextmove.loop.predict import predict
-    from nextmove.loop.results import Evaluation, Run
+    from nextmove.loop.results import Result, Run
     from nextmove.loop.run import run
     from nextmove.loop.stored import export
+    from nextmove.loop.threshold import threshold
     from nextmove.model.model import Model, load
 
 __all__ = [
     "Classifier",
-    "Evaluation",
     "InputError",
     "Model",
+    "Result",
     "Run",
+    "audit",
     "evaluate",
     "export",
     "load",
     "predict",
     "run",
     "runs",
+    "threshold",
 ]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Classifier": "estimator",
-    "Evaluation": "loop.results",
+    "Result": "loop.results",
     "InputError": "base.errors",
     "Model": "model.model",
     "Run": "loop.results",
+    "audit": "loop.audit",
+    "threshold": "loop.threshold",
     "evaluate": "loop.evaluate",
     "export": "loop.stored",
     "load": "model.model",

@@ -1,5 +1,6 @@
 """Small pieces of English for messages."""
 
+import shlex
 from collections.abc import Iterable
 
 MOST_NAMES_LISTED = 20
@@ -14,3 +15,15 @@ def listing(names: Iterable[str]) -> str:
     quoted = [repr(name) for name in names]
     more = len(quoted) - MOST_NAMES_LISTED
     return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def percent(share: float) -> str:
+    """With enough decimals that a small share, or one near the whole, is not rounded away."""
+    edge = min(share, 1 - share)
+    decimals = 0 if edge >= 0.095 or edge <= 0 else 1 if edge >= 0.001 else 3
+    return f"{share:.{decimals}%}"
+
+
+def flag(name: str, value: str) -> str:
+    """A flag that is safe to paste into a shell, whatever the value."""
+    return f"{name} {shlex.quote(value)}"

@@ -8,7 +8,7 @@ import typer
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
-from nextmove.cli import demo, evaluate, export, predict, run, runs
+from nextmove.cli import audit, demo, evaluate, export, predict, run, runs, threshold
 from nextmove.cli.display import Terminal, complain
 
 app = typer.Typer(
@@ -19,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, run.run, predict.predict, evaluate.evaluate, export.export, runs.runs):
+for command in (
+    demo.demo,
+    run.run,
+    audit.audit,
+    threshold.threshold,
+    predict.predict,
+    evaluate.evaluate,
+    export.export,
+    runs.runs,
+):
     app.command()(command)
 
 

@@ -39,6 +39,7 @@ def demo(
         training, fresh = DEMOS[own].write(folder)
         predictions = folder / f"{own}-predictions.csv"
         show("run", training)
+        show("threshold", *DEMOS[own].goal)
         show("predict", fresh, "--explain", "-o", predictions)
         print(*_examples(predictions), sep="\n")
         show("evaluate", fresh)

@@ -5,9 +5,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nextmove.base.progress import Advance, Display
+
+if TYPE_CHECKING:
+    from nextmove.loop.results import Result
 
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
@@ -50,3 +53,15 @@ def complain(message: str) -> None:
 
 def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields, allow_nan=False))
+
+
+def print_result(result: "Result", as_json: bool) -> None:
+    from nextmove.loop.results import Run
+    from nextmove.report.layout import harmless
+
+    if as_json:
+        print_json(result.to_dict())
+    elif isinstance(result, Run):
+        print(f"{result}\n\nRun {result.number} is in {harmless(str(result.folder))}")
+    else:
+        print(result)

@@ -1,9 +1,12 @@
+from typer import Context
+
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_json
+from nextmove.cli.display import print_result
 
 
 def evaluate(
+    context: Context,
     data: flags.LabelledData,
     label: flags.Label = None,
     metric: flags.MetricName = None,
@@ -19,11 +22,4 @@ def evaluate(
     """Measure a model on labelled data."""
     from nextmove.loop.evaluate import evaluate
 
-    result = evaluate(
-        data, model, label=label, metric=metric, types=flags.parse_types(types), encoding=encoding,
-        sheet=sheet, jobs=jobs, workspace=workspace, run=run,
-    )  # fmt: skip
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    print_result(evaluate(**flags.keywords(context)), as_json)

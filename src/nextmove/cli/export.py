@@ -18,6 +18,6 @@ def export(
     from nextmove.loop.stored import export
 
     origin = export(file, workspace=workspace, run=run).origin
-    progress.notice(f"Wrote {origin} to {file}.")
+    progress.notice(f"Wrote {file}.")
     if as_json:
         print_json({"model": origin, "output": file})

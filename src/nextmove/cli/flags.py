@@ -1,8 +1,8 @@
 """Flags that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from nextmove.base.errors import InputError
 
@@ -45,7 +45,29 @@ Types = Annotated[
 ]
 
 
-def parse_types(entries: list[str] | None) -> dict[str, str]:
+Seed = Annotated[int, Option("--seed", metavar="N", help="Seeds the folds and the learners.")]
+Positive = Annotated[
+    str | None, Option("--positive", metavar="CLASS", help="The class to find. Default: the rarer of two.")
+]
+Number = float | None
+MinRecall = Annotated[Number, Option(metavar="R", help="Goal: find at least this share of the positives.")]
+MinPrecision = Annotated[Number, Option(metavar="P", help="Goal: at least this share of flags are right.")]
+MaxFpr = Annotated[Number, Option(metavar="F", help="Goal: flag at most this share of the other class.")]
+Confidence = Annotated[Number, Option(metavar="C", help="How sure those three must be. Default: 0.95.")]
+CostFp = Annotated[Number, Option(metavar="A", help="Goal: the least cost, with a false alarm costing this.")]
+CostFn = Annotated[Number, Option(metavar="B", help="And a miss costing this.")]
+Threshold = Annotated[Number, Option(metavar="T", help="Goal: flag from this score.")]
+Prevalence = Annotated[Number, Option(metavar="P", help="The share of positives in use, if it is another.")]
+Unsure = Annotated[Number, Option(metavar="F", help="Leave this share of doubtful rows to a person.")]
+
+
+def keywords(context: Context, but: str | None = None) -> dict[str, Any]:
+    """A command's flags as the keywords of its Python function, which have the same names."""
+    given = {name: value for name, value in context.params.items() if name not in ("as_json", but)}
+    return given | ({"types": _parse_types(given["types"])} if "types" in given else {})
+
+
+def _parse_types(entries: list[str] | None) -> dict[str, str]:
     for entry in entries or []:
         if "=" not in entry:
             raise InputError(

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
@@ -12,6 +12,7 @@ MOST_LABELS_SHOWN = 5
 
 
 def predict(
+    context: Context,
     data: flags.UnlabelledData,
     output: Annotated[
         str | None,
@@ -42,10 +43,7 @@ def predict(
 
     if as_json and output in (None, "-"):
         raise InputError("--json prints a summary, so the predictions need a file. Add -o FILE.")
-    tally = predict(
-        data, output, model, explain=explain, id=id, types=flags.parse_types(types), encoding=encoding,
-        sheet=sheet, jobs=jobs, workspace=workspace, run=run,
-    )  # fmt: skip
+    tally = predict(**flags.keywords(context))
     if as_json:
         print_json(vars(tally) | {"labels": dict(sorted(tally.labels.items())), "output": output})
         return
@@ -53,6 +51,8 @@ def predict(
     shown = [f"{name(label)} {count:,}" for label, count in commonest[:MOST_LABELS_SHOWN]]
     mix = f" ({', '.join(shown)}{', …' * (len(commonest) > MOST_LABELS_SHOWN)})" if shown else ""
     progress.notice(f"Wrote {counted(tally.rows, 'line')}{f' to {output}' if output else ''}{mix}.")
+    if tally.unsure:
+        progress.notice(f"{counted(tally.unsure, 'row')} fell in the unsure band: see the unsure column.")
     if tally.unreadable:
         progress.notice(f"{counted(tally.unreadable, 'input')} could not be read: see the error column.")
     if tally.new_categories:

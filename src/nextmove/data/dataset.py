@@ -67,5 +67,9 @@ class Dataset:
             raise ValueError("This dataset has no labels.")
         return self.labels
 
+    @property
+    def class_rows(self) -> tuple[int, ...]:
+        return tuple(np.bincount(self.truth, minlength=len(self.schema.classes)).tolist())
+
     def __len__(self) -> int:
         return len(self.ids)

@@ -118,3 +118,22 @@ def match_class(name: str, classes: Sequence[str]) -> str:
     if code is None:
         raise unknown("class", str(name), classes)
     return classes[code]
+
+
+def extend_classes(
+    classes: tuple[str, ...], truth: NDArray[np.int32], cells: pl.Series
+) -> tuple[tuple[str, ...], NDArray[np.int32], NDArray[np.int32]]:
+    """Read a second column of labels, which may name other classes too.
+
+    Returns all the classes, and the codes of `truth` and of `cells` among them.
+    """
+    strangers = [value for value, code in _class_codes(cells, classes).items() if code is None]
+    new = _spellings(pl.Series(strangers, dtype=pl.String)).group_by("key").agg(pl.col("name").min())["name"]
+    if len(new) == _spellings(cells)["key"].n_unique() or len(new) > max(len(classes), FEW_CLASSES):
+        raise InputError(
+            f"Column {cells.name!r} holds {listing(sorted(new))}, but the labels are {listing(classes)}. "
+            "Spell the classes alike in both, or use --score for scores."
+        )
+    everything = tuple(sorted([*classes, *new]))
+    places = np.array([everything.index(name) for name in classes], np.int32)
+    return everything, places[truth], match_labels(cells, everything, str).codes

@@ -41,7 +41,15 @@ def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULT
 
 
 def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Request:
-    names = [options.label, options.id, options.group, options.time, *options.ignore, *options.keep]
+    names = [
+        options.label,
+        options.id,
+        options.group,
+        options.time,
+        *options.ignore,
+        *options.keep,
+        *options.only,
+    ]
     if labelled and options.label is None:
         names += LABEL_NAMES
     takes_text = takes_mail = False

@@ -35,7 +35,10 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
         name if name is None else names.require(name)
         for name in (options.label, options.id, options.group, options.time)
     )
-    ignore, keep = set(map(names.require, options.ignore)), set(map(names.require, options.keep))
+    ignore, keep = (
+        set(map(names.require, options.ignore)),
+        set(map(names.require, options.keep + options.only)),
+    )
     if both := ignore & keep:
         raise InputError(f"Both --ignore and --keep name {listing(sorted(both))}. Drop one of them.")
     choices = []
@@ -47,6 +50,8 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
     if label is None:
         label = _find_label(frame, [name for name in inputs if name not in keep])
         choices.insert(0, Choice("label", f"the label is column {label!r}", "--label COL"))
+    if options.only:
+        inputs, unnamed = [name for name in inputs if name in keep], []
     if label in {row_id, group, time} | keep | ignore:
         raise InputError(f"Column {label!r} is the label, so no other flag can name it. Drop that flag.")
     if f"{label}.1" in inputs and f"{label}.1" not in keep:

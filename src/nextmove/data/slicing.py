@@ -1,13 +1,21 @@
-"""A run of a dataset's rows as a dataset."""
+"""Some of a dataset's rows, or of its columns, as a dataset."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
+from nextmove.base.arrays import Rows
 from nextmove.data.dataset import Dataset
 
 _BY_ROW = ("frame", "ids", "positions", "labels", "groups", "times", "errors")
 
 
-def part_of(data: Dataset, rows: slice) -> Dataset:
+def part_of(data: Dataset, rows: slice | Rows) -> Dataset:
     return replace(
         data, **{name: held[rows] for name in _BY_ROW if (held := getattr(data, name)) is not None}
     )
+
+
+def without_columns(data: Dataset, names: Collection[str]) -> Dataset:
+    columns = tuple(column for column in data.schema.columns if column.name not in names)
+    frame = data.frame[[column.name for column in columns]]
+    return replace(data, schema=replace(data.schema, columns=columns), frame=frame)

@@ -66,6 +66,8 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
 
 def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset:
     """`names` holds the name of each row's class folder."""
+    if options.only:
+        raise InputError("This is a folder. Give a table with a row for each prediction.")
     flags = {"--label": options.label, "--id": options.id, "--time": options.time, "--type": options.kinds}
     if given := [flag for flag, value in flags.items() if value]:
         raise InputError(f"{given[0]} is for tables; in a folder each entry is a class. Drop {given[0]}.")

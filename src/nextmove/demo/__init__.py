@@ -14,6 +14,7 @@ from nextmove.workspace.workspace import Workspace
 class Demo:
     about: str
     write: Callable[[Path], tuple[Path, Path]]  # into a folder: the training data, and fresh labelled data
+    goal: tuple[str, ...]
 
 
 DEMOS = {
@@ -22,11 +23,13 @@ DEMOS = {
         "as scikit-learn bundles it, with ten of its thirty measurements. Five in six malignant cases are "
         "left out, to make the disease rare.",
         write_disease,
+        ("--min-recall", "0.85", "--prevalence", "0.005"),
     ),
     "spam": Demo(
         "Generated mail: a program put these messages together from stock phrases. They show how nextmove "
         "works, and say nothing about how well it does on real mail.",
         write_mailbox,
+        ("--max-fpr", "0.01", "--unsure", "0.1"),
     ),
 }
 

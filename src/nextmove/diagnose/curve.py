@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.judgement import Judgement
+from nextmove.metrics.predictions import Predictions
 from nextmove.metrics.scorecard import Scorecard
 from nextmove.trials.splits import Fold
 
@@ -12,9 +14,16 @@ SIZES = 6
 FEWEST_ROWS = 10
 
 
+@dataclass(frozen=True, eq=False)
+class Step:
+    rows: int  # trained on, the mean over the folds
+    training: Predictions
+    validation: Predictions
+
+
 @dataclass(frozen=True)
 class CurvePoint:
-    rows: int  # trained on, the mean over the folds
+    rows: int
     training_error: float
     validation_error: Estimate
     metric: Estimate  # the headline metric, on validation rows
@@ -28,8 +37,9 @@ def curve_sizes(folds: tuple[Fold, ...], classes: int) -> list[list[int]]:
     return [[round(step * len(fold.training) / fewest) for step in steps] for fold in folds]
 
 
-def curve_point(rows: float, training: Scorecard, validation: Scorecard) -> CurvePoint:
-    return CurvePoint(round(rows), _error(training).value or 0.0, _error(validation), validation.metric)
+def curve_point(step: Step, judged: Judgement) -> CurvePoint:
+    mistakes = judged.decision.labels(step.training.scores) != step.training.truth
+    return CurvePoint(step.rows, float(mistakes.mean()), _error(judged.card), judged.card.metric)
 
 
 def _error(card: Scorecard) -> Estimate:

@@ -1,39 +1,105 @@
-"""What a run found out. Every report is a rendering of this."""
+"""What held-out scores show, for one goal. Every report is a rendering of this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nextmove.base.choices import Choice
-from nextmove.diagnose.curve import CurvePoint
+from nextmove.diagnose.curve import CurvePoint, Step, curve_point
 from nextmove.diagnose.findings import Finding
-from nextmove.metrics.decision import Decision
-from nextmove.metrics.scorecard import Scorecard
+from nextmove.diagnose.reliability import Band, Reliability, find_band, find_reliability
+from nextmove.diagnose.skew import misleading_accuracy, rare_classes
+from nextmove.diagnose.tradeoff import Tradeoff, find_tradeoff
+from nextmove.metrics.decision import Decision, Threshold
+from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.goal import Goal
+from nextmove.metrics.judgement import Judgement, apply, judge
+from nextmove.metrics.predictions import Predictions, Scale
+from nextmove.metrics.scorecard import Scorecard, allowing_for_gain
 from nextmove.recipe.recipe import Recipe
+from nextmove.trials.assessment import doubling
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """Figures for some labelled rows."""
+class Facts:
+    """What is known whatever the goal."""
 
     source: str  # "table", "mail" or "text"
+    label: str | None
     classes: tuple[str, ...]
     class_rows: tuple[int, ...]
     unlabelled: int
-    card: Scorecard
-    decision: Decision
     choices: tuple[Choice, ...]
+    findings: tuple[Finding, ...] = ()
+    validation: str | None = None  # "random" or "time", where we made the folds
+    test_is_sealed: bool = True
+    recipe: Recipe | None = None
 
     @property
     def rows(self) -> int:
         return sum(self.class_rows)
 
+    @property
+    def leaks(self) -> tuple[str, ...]:
+        """The suspected leaks that the user has not settled."""
+        return tuple(found.column for found in self.findings if found.code == "leak" and found.column)
 
-@dataclass(frozen=True)
-class Diagnosis(Measurement):
-    """Here `card` is out of fold."""
 
-    test: Scorecard | None
-    test_is_sealed: bool
-    by_time: bool
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Held-out scores. They are all that a change of goal needs."""
+
+    main: Predictions
+    test: Predictions | None = None
+    without_leaks: Predictions | None = None
+    steps: tuple[Step, ...] = ()  # of the learning curve; the last is validated on `main`
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    facts: Facts
+    scale: Scale
+    main: Judgement
+    test: Judgement | None
+    without_leaks: Estimate | None
+    tradeoff: Tradeoff | None
+    reliability: Reliability | None
+    band: Band | None
     curve: tuple[CurvePoint, ...]
     findings: tuple[Finding, ...]
-    recipe: Recipe | None  # None for a user's own estimator
+    rule_was_given: bool  # by a stored model, not chosen on these rows
+
+    @property
+    def card(self) -> Scorecard:
+        return self.main.card
+
+    @property
+    def decision(self) -> Decision:
+        return self.main.decision
+
+
+def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | None = None) -> Diagnosis:
+    """Choose the rule for labels on the evidence, unless it is `settled` already."""
+    predictions = evidence.main
+    main = judge(goal, predictions) if settled is None else apply(goal, settled, predictions)
+    judged = [*(judge(goal, step.validation) for step in evidence.steps[:-1]), main]
+    if step := doubling([step.rows for step in evidence.steps], facts.rows):
+        # The model that ships learns from more rows than the folds' models did.
+        main = replace(main, card=allowing_for_gain(main.card, judged[step[0]].card, step[1]))
+    rule, card = main.decision, main.card
+    has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
+    return Diagnosis(
+        facts,
+        predictions.scale,
+        main,
+        apply(goal, rule, evidence.test) if evidence.test else None,
+        judge(goal, evidence.without_leaks).card.metric if evidence.without_leaks else None,
+        find_tradeoff(goal, rule, predictions, card.clumped) if isinstance(rule, Threshold) else None,
+        find_reliability(predictions, goal.positive, card.clumped) if has_chances else None,
+        find_band(rule, predictions, card.clumped),
+        tuple(map(curve_point, evidence.steps, judged)),
+        (
+            *facts.findings,
+            *rare_classes(card, facts.classes, facts.class_rows, facts.label),
+            *misleading_accuracy(card, facts.classes, facts.label),
+        ),
+        settled is not None,
+    )

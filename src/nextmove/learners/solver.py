@@ -12,6 +12,7 @@ from nextmove.features.bags import TermIds
 from nextmove.learners.sparse import SparseRows, add_row, add_rows, row_product, zero_weights
 
 TOLERANCE = 0.15  # on the root mean square of the rows' steps, in units of the margin
+THRESHOLD_TOLERANCE = 0.04  # a threshold also needs the intercept, which settles last
 MOST_PASSES = 40
 SETTLED = 0.1  # a row this far beyond every margin rests until the last pass
 
@@ -24,13 +25,14 @@ def solve(
     cost: float,
     random: np.random.Generator,
     start: Singles | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
 ) -> tuple[Singles, Singles]:
     """Return the weights, and the signed duals from which the next fit can `start`.
 
     A row is a positive example of the output `targets` names, and a negative one of the others.
     `start` may cover only the first rows.
     """
+    tolerance = tolerance or (THRESHOLD_TOLERANCE if outputs == 1 else TOLERANCE)
     weights = zero_weights(features, outputs)
     duals = np.zeros((len(targets), weights.shape[1]), np.float32)
     if start is not None:

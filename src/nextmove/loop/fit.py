@@ -5,7 +5,7 @@ import polars as pl
 from nextmove.base.names import Location
 from nextmove.base.workers import threads
 from nextmove.data.read import ReadOptions, read_training
-from nextmove.loop.goals import metric_named, settle_goal
+from nextmove.loop.goals import Wish
 from nextmove.loop.training import measure_recipe, planned, prepare
 from nextmove.model.model import Model
 from nextmove.recipe.recipe import Recipe
@@ -27,10 +27,10 @@ def fit_model(
     """Every other column is an input, and labels are taken verbatim."""
     inputs = tuple(name for name in frame.columns if name != label)
     data = read_training(frame, ReadOptions(label, keep=inputs, kinds={label: "text"}))
-    goal, _ = settle_goal(data, metric_named(metric), positive, None)
+    goal, _ = Wish({"metric": metric, "positive": positive}).for_classes(data.schema.classes, data.class_rows)
     with threads(jobs) as executor:
         split, method = prepare(
             data, len(data), planned(recipe, ()), SplitOptions(None, 0.0, seed), (), executor
         )
         runner = Runner(data.truth, len(data.schema.classes), executor, TrialCache())
-        return measure_recipe(runner, data, split, method, goal, (), curve=False)[1]
+        return measure_recipe(runner, data, split, method, goal, (), curve=False)[2]

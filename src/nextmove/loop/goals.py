@@ -1,58 +1,141 @@
-"""Settle what the user is after, and say how labels are decided."""
+"""Settle what the user is after: from options, which are checked before any data is read, to a Goal."""
 
-import numpy as np
+import math
+from dataclasses import replace
+from typing import TypedDict
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
-from nextmove.data.dataset import Dataset
-from nextmove.data.read import match_class
-from nextmove.metrics.decision import Decision, Goal, Metric, Threshold
-from nextmove.report.figures import METRIC_NAMES
+from nextmove.data.labels import match_class
+from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric
 
+CHOOSABLE = (Metric.F1, Metric.MACRO_F1, Metric.ACCURACY, Metric.AVERAGE_PRECISION)
+MOST_UNSURE = 0.9
+_LEFT_FREE = {
+    Aim.MIN_RECALL: Metric.PRECISION,
+    Aim.MIN_PRECISION: Metric.RECALL,
+    Aim.MAX_FPR: Metric.RECALL,
+    Aim.COSTS: Metric.COST,
+}
 # Of two equally common classes, the one that people would call positive.
 _USUALLY_POSITIVE = {"1", "true", "yes", "y", "positive", "pos", "spam"}
 
 
+class GoalOptions(TypedDict, total=False):
+    """The keywords that `run`, `audit` and `threshold` share. None is the same as leaving one out."""
+
+    positive: object
+    metric: str | None
+    min_recall: float | None
+    min_precision: float | None
+    max_fpr: float | None
+    confidence: float | None
+    cost_fp: float | None
+    cost_fn: float | None
+    threshold: float | None
+    prevalence: float | None
+    unsure: float | None
+
+
+class Wish:
+    """Goal options that are valid in themselves. `for_classes` checks them against the data."""
+
+    def __init__(self, options: GoalOptions, any_threshold: bool = False) -> None:
+        if strangers := options.keys() - GoalOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(strangers)!r}")
+        self.positive = None if options.get("positive") is None else str(options["positive"])
+        self.metric = metric_named(options.get("metric"))
+        numbers = {name: value for name, value in options.items() if name not in ("positive", "metric")}
+        self.numbers = {
+            name: _checked(name, value, any_threshold) for name, value in numbers.items() if value is not None
+        }
+        self.aim = _aim(self.numbers)
+
+    def for_classes(self, classes: tuple[str, ...], class_rows: tuple[int, ...]) -> tuple[Goal, list[Choice]]:
+        positive = None if self.positive is None else classes.index(match_class(self.positive, classes))
+        choices = []
+        if len(classes) > 2:
+            if needs_two := [
+                *(name for name in self.numbers if name != "unsure"),
+                *["positive"] * (positive is not None),
+            ]:
+                raise InputError(
+                    f"{_flag(needs_two[0])} needs two classes, and there are {len(classes)}. Leave it out."
+                )
+        elif positive is None:
+            positive = min(
+                (1, 0), key=lambda at: (class_rows[at], classes[at].casefold() not in _USUALLY_POSITIVE)
+            )
+            why = "the rarer class" if class_rows[0] != class_rows[1] else "the classes are equally common"
+            choices.append(Choice("positive", f"{classes[positive]!r}: {why}", "--positive CLASS"))
+        numbers = self.numbers
+        goal = Goal(
+            _LEFT_FREE.get(self.aim, Metric.MACRO_F1 if positive is None else Metric.F1),
+            positive,
+            self.aim,
+            numbers.get(self.aim, Goal.level),
+            numbers.get("confidence", Goal.confidence),
+            (numbers["cost_fp"], numbers["cost_fn"]) if self.aim is Aim.COSTS else Goal.costs,
+            numbers.get("prevalence"),
+            numbers.get("unsure", Goal.unsure),
+        )
+        return with_metric(goal, self.metric, len(classes)), choices
+
+
 def metric_named(name: str | None) -> Metric | None:
-    if name is not None and name not in list(Metric):
-        raise unknown("metric", name, [metric.value for metric in Metric])
+    if name is not None and name not in CHOOSABLE:
+        raise unknown("metric", name, [metric.value for metric in CHOOSABLE])
     return None if name is None else Metric(name)
 
 
-def settle_goal(
-    data: Dataset, metric: Metric | None, positive: str | None, threshold: float | None
-) -> tuple[Goal, list[Choice]]:
-    classes = data.schema.classes
-    named = None if positive is None else classes.index(match_class(positive, classes))
-    choices = []
-    if len(classes) > 2:
-        if positive is not None or threshold is not None:
-            flag = "--positive" if positive is not None else "--threshold"
-            raise InputError(f"{flag} needs two classes, and there are {len(classes)}. Leave it out.")
-    elif named is None:
-        counts = np.bincount(data.truth, minlength=2)
-        named = min((1, 0), key=lambda at: (counts[at], classes[at].casefold() not in _USUALLY_POSITIVE))
-        why = "the rarer class" if counts[0] != counts[1] else "the classes are equally common"
-        choices.append(Choice("positive", f"{classes[named]!r}: {why}", "--positive CLASS"))
-    goal = Goal(metric or (Metric.MACRO_F1 if named is None else Metric.F1), named, threshold)
-    check_metric(goal, len(classes))
-    return goal, choices
-
-
-def check_metric(goal: Goal, classes: int) -> None:
-    if goal.positive is None and goal.metric in (Metric.F1, Metric.AVERAGE_PRECISION):
+def with_metric(goal: Goal, metric: Metric | None, classes: int) -> Goal:
+    if goal.positive is None and metric in (Metric.F1, Metric.AVERAGE_PRECISION):
         raise InputError(
-            f"--metric {goal.metric} needs two classes, and there are {classes}. Use macro_f1 or accuracy."
+            f"--metric {metric} needs two classes, and there are {classes}. Use macro_f1 or accuracy."
         )
+    return replace(goal, metric=metric or goal.metric)
 
 
-def decision_choice(goal: Goal, decision: Decision, classes: tuple[str, ...]) -> Choice:
-    best = (
-        f"for the best {METRIC_NAMES[Metric.F1 if goal.metric is Metric.AVERAGE_PRECISION else goal.metric]}"
-    )
-    if isinstance(decision, Threshold):
-        why = best if goal.threshold is None else "as given"
-        message = f"{classes[decision.positive]!r} from probability {decision.value:.3g}, {why}"
-        return Choice("threshold", message, "--threshold T, --metric NAME")
-    lifted = f", with rare classes weighted up {best}" if max(decision.weights) > 1 else ""
-    return Choice("decision", f"the likeliest class{lifted}", "--metric NAME")
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _checked(name: str, given: object, any_threshold: bool) -> float:
+    try:
+        value = float(given)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        value = math.nan
+    if name in ("cost_fp", "cost_fn"):
+        valid, wanted = 1e-100 < value < 1e100, "a cost above 0"
+    elif name == "threshold":
+        valid, wanted = (
+            math.isfinite(value) if any_threshold else 0 <= value <= 1,
+            "a probability from 0 to 1",
+        )
+    elif name == "unsure":
+        valid, wanted = 0 <= value <= MOST_UNSURE, f"a share from 0 to {MOST_UNSURE}, such as 0.1"
+    elif name == "confidence":
+        valid, wanted = 0.5 <= value < 1, "a share from 0.5 up to, but not, 1"
+    else:
+        valid, wanted = 1e-12 < value < 1 - 1e-12, "a share between 0 and 1, such as 0.9 for 90%"
+        if value in (0, 1) and name != "prevalence":
+            wanted += ": no number of rows can promise perfection"
+    if not valid:
+        raise InputError(f"{_flag(name)} is {given}. Give {wanted}.")
+    return value
+
+
+def _aim(numbers: dict[str, float]) -> Aim:
+    if ("cost_fp" in numbers) != ("cost_fn" in numbers):
+        raise InputError("--cost-fp and --cost-fn go together. Give both: only their ratio matters.")
+    aims = {aim.value: aim for aim in (*PROMISES, Aim.FIXED)} | {"cost_fp": Aim.COSTS}
+    given = [name for name in aims if name in numbers]
+    if len(given) > 1:
+        raise InputError(
+            f"{' and '.join(map(_flag, given))} are conflicting goals: each sets the one threshold. "
+            "Give one, and read the other off the trade-off table."
+        )
+    aim = aims[given[0]] if given else Aim.BEST
+    if "confidence" in numbers and aim not in PROMISES:
+        raise InputError("--confidence belongs to a promise. Add --min-recall, --min-precision or --max-fpr.")
+    return aim

@@ -12,15 +12,12 @@ from nextmove.base.errors import InputError
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.read import Source
 from nextmove.loop.training import Outcome, measure
-from nextmove.metrics.decision import Goal
 from nextmove.trials.methods import EstimatorMethod
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Split
 
 
-def measure_estimator(
-    runner: Runner, estimator: Any, source: Source, data: Dataset, split: Split, goal: Goal
-) -> Outcome:
+def measure_estimator(runner: Runner, estimator: Any, source: Source, data: Dataset, split: Split) -> Outcome:
     if isinstance(estimator, type):
         raise InputError(f"estimator= is a class. Pass an instance: {estimator.__name__}().")
     if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")):
@@ -28,7 +25,7 @@ def measure_estimator(
     method = EstimatorMethod(
         estimator, _inputs(estimator, source, data), data.truth, len(data.schema.classes)
     )
-    outcome, _ = measure(runner, split, method, goal, ship=lambda _rows: None)
+    outcome, _ = measure(runner, split, method, ship=lambda _rows: None)
     return replace(
         outcome, choices=(Choice("model", f"your {type(estimator).__name__}, recalibrated; not stored"),)
     )

@@ -24,12 +24,14 @@ class Tally:
     model: str
     rows: int = 0
     labels: Counter[str] = field(default_factory=Counter)
+    unsure: int = 0
     unreadable: int = 0
     new_categories: int = 0  # rows with a value that training never saw
 
     def add(self, table: pl.DataFrame) -> None:
         self.rows += len(table)
         self.labels.update(dict(table["label"].drop_nulls().value_counts().iter_rows()))
+        self.unsure += int(table["unsure"].sum()) if "unsure" in table else 0
         self.unreadable += table["error"].count()
         self.new_categories += table["note"].count()
 
@@ -55,7 +57,7 @@ def predict(
     if target:
         source = Path("/dev/stdin") if isinstance(data, str) and data == "-" else path_of(data)
         check_output(target, [*found.files, *filter(None, [source])])
-    progress.notice(f"Using {found.origin}.")
+    found.announce()
     options = ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet)
     tally = Tally(found.origin)
 

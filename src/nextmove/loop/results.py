@@ -1,32 +1,34 @@
-"""What `run` and `evaluate` return."""
+"""What the steps of the loop return."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Self
 
 import polars as pl
 
 from nextmove.diagnose.curve import CurvePoint
-from nextmove.diagnose.diagnosis import Diagnosis, Measurement
+from nextmove.diagnose.diagnosis import Diagnosis, Evidence
+from nextmove.diagnose.findings import Finding
+from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
-from nextmove.model.model import Model
-from nextmove.report.plain import diagnosis_fields, measurement_fields
-from nextmove.report.terminal import diagnosis_text, measurement_text
-
-Details = TypeVar("Details", bound=Measurement)
+from nextmove.model.model import Model, verdict_columns
+from nextmove.report.plain import diagnosis_fields
+from nextmove.report.terminal import diagnosis_text
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class _Result(Generic[Details]):
-    details: Details
+class Result:
+    """Prints as the command does."""
+
+    details: Diagnosis
 
     @property
     def rows(self) -> int:
-        return self.details.rows
+        return self.details.facts.rows
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return self.details.classes
+        return self.details.facts.classes
 
     @property
     def positive(self) -> str | None:
@@ -47,33 +49,52 @@ class _Result(Generic[Details]):
     def recall(self) -> Estimate | None:
         return figures.recall if (figures := self.details.card.positive) else None
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Evaluation(_Result[Measurement]):
-    """Prints as `nextmove evaluate` does."""
-
-    def __repr__(self) -> str:
-        return measurement_text(self.details)
-
-    def to_dict(self) -> dict[str, Any]:
-        return measurement_fields(self.details)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Run(_Result[Diagnosis]):
-    """Prints as `nextmove run` does. Its figures are out of fold."""
-
-    model: Model | None  # None for your own estimator
-    held_out: pl.DataFrame  # id, part, truth, label and p_<class> of every row that was validated or sealed
-    number: int | None = None  # None where nothing was stored
-    folder: Path | None = None
+    @property
+    def threshold(self) -> float | None:
+        return rule.value if isinstance(rule := self.details.decision, Threshold) else None
 
     @property
-    def curve(self) -> tuple[CurvePoint, ...]:
-        return self.details.curve
+    def met(self) -> bool:
+        """False where the goal could not be promised."""
+        return not isinstance(rule := self.details.decision, Threshold) or rule.shortfall is None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.details.findings
 
     def __repr__(self) -> str:
         return diagnosis_text(self.details)
 
     def to_dict(self) -> dict[str, Any]:
-        return diagnosis_fields(self.details) | ({"run": self.number} if self.number else {})
+        return diagnosis_fields(self.details)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Run(Result):
+    """Its figures are out of fold."""
+
+    model: Model | None  # None for your own estimator
+    held_out: pl.DataFrame  # id, part, truth, label and p_<class> of the validated rows, then the sealed ones
+    number: int | None = None  # None where nothing was stored
+    folder: Path | None = None
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, evidence: Evidence, model: Model | None, rows: pl.DataFrame) -> Self:
+        """`rows` holds the `id` and `part` of the held-out rows."""
+        classes, parts = diagnosis.facts.classes, [(evidence.main, diagnosis.main)]
+        if evidence.test and diagnosis.test and diagnosis.facts.test_is_sealed:
+            parts.append((evidence.test, diagnosis.test))
+        verdicts = pl.concat(
+            verdict_columns(classes, judged.predicted, own.scores).insert_column(
+                0, pl.Series("truth", classes).gather(own.truth)
+            )
+            for own, judged in parts
+        )
+        return cls(diagnosis, model, rows.hstack(verdicts))
+
+    @property
+    def curve(self) -> tuple[CurvePoint, ...]:
+        return self.details.curve
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | ({"run": self.number} if self.number else {})

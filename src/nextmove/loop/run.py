@@ -1,33 +1,37 @@
 """`run`: from labelled data to a first model and its diagnosis."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from nextmove.base.arrays import Keys
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.workers import thread_count, threads
+from nextmove.data.cells import Names as ColumnNames
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
 from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
-from nextmove.diagnose.diagnosis import Diagnosis
-from nextmove.diagnose.findings import check_data
-from nextmove.loop.evaluate import judge_model
-from nextmove.loop.goals import decision_choice, metric_named, settle_goal
+from nextmove.diagnose.checks.identifiers import set_aside_identifiers
+from nextmove.diagnose.checks.probe import Probe
+from nextmove.diagnose.diagnosis import Facts, diagnose
+from nextmove.diagnose.findings import Finding
+from nextmove.loop.checking import look_first, measured_findings, scores_without
+from nextmove.loop.evaluate import model_predictions
+from nextmove.loop.goals import GoalOptions, Wish
 from nextmove.loop.own_estimator import measure_estimator
 from nextmove.loop.results import Run
-from nextmove.loop.storing import store_run
-from nextmove.loop.training import Outcome, measure_recipe, planned, prepare
-from nextmove.model.model import verdict_columns
+from nextmove.loop.storing import path_of, store_run
+from nextmove.loop.training import measure_recipe, planned, prepare
+from nextmove.model.model import Model
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.cache import TrialCache
 from nextmove.trials.runner import Runner
-from nextmove.trials.splits import SplitOptions, split_rows
+from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
 from nextmove.workspace.workspace import Workspace
 
@@ -38,7 +42,6 @@ def run(
     data: Source,
     *,
     label: str | None = None,
-    positive: object = None,
     ignore: Names = (),
     keep: Names = (),
     id: str | None = None,
@@ -51,14 +54,13 @@ def run(
     add: Source | None = None,
     split: str | None = None,
     test_share: float | None = None,
-    metric: str | None = None,
-    threshold: float | None = None,
     learner: Names = (),
     recipe: Recipe | Location | None = None,
     estimator: Any = None,
     seed: int = 0,
     jobs: int | None = None,
     workspace: Location | None = DEFAULT_WORKSPACE,
+    **goal_options: Unpack[GoalOptions],
 ) -> Run:
     """Train a first model on a path or a frame, and measure it.
 
@@ -68,74 +70,83 @@ def run(
     """
     reading = ReadOptions(label, id, group, time, _names(ignore), _names(keep), types or {}, encoding, sheet)
     splitting = _split_options(split, test_share, seed, test is not None)
-    wanted_metric, kinds, jobs = metric_named(metric), _names(learner), thread_count(jobs)
+    wish, kinds, jobs = Wish(goal_options), _names(learner), thread_count(jobs)
     plan = planned(recipe, kinds)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is {threshold}. Give a probability from 0 to 1.")
-    if estimator is not None and (recipe is not None or kinds):
-        raise InputError("estimator= replaces the recipe and its learners. Give one or the other.")
-    if estimator is not None and (test is not None or add is not None):
-        raise InputError("estimator= cannot be combined with test= or add=. Join the rows into one frame.")
+    if estimator is not None and (kinds or any(given is not None for given in (recipe, test, add))):
+        raise InputError(
+            "estimator= cannot be combined with recipe=, learner=, test= or add=. Leave those out."
+        )
     store = None if workspace is None else Workspace(Path(workspace))
 
     own = read_training(data, reading)
-    goal, choices = settle_goal(own, wanted_metric, None if positive is None else str(positive), threshold)
-    testing = None if test is None else read_labelled(test, own.schema, reading)
+    kept = {name for name in map(ColumnNames(own.frame.columns).find, reading.keep) if name}
+    identifiers: list[Finding] = []
+    measured: tuple[Finding, ...] = ()
+    if estimator is None:
+        own, identifiers = set_aside_identifiers(
+            own, kept, split == "time" or (time is not None and split is None)
+        )
     rows = own if add is None else concat(own, read_labelled(add, own.schema, reading))
+    testing = None if test is None else read_labelled(test, own.schema, reading)
+    schema = rows.schema
+    goal, goal_choices = wish.for_classes(schema.classes, own.class_rows)
 
     with threads(jobs) as executor:
-        cache = TrialCache(store.cache if store else None)
-        runner = Runner(rows.truth, len(rows.schema.classes), executor, cache)
-        # A workspace is made only once the input has passed every check.
-        open_store = store.create if store else lambda: None
+        runner = Runner(rows.truth, len(schema.classes), executor, TrialCache(store.cache if store else None))
         if estimator is None:
             parts, method = prepare(rows, len(own), plan, splitting, kinds, executor)
-            open_store()
-            outcome, model = measure_recipe(runner, rows, parts, method, goal, kinds)
         else:
-            parts, model = split_rows(rows, find_units(rows), len(own), splitting), None
-            outcome = measure_estimator(runner, estimator, data, rows, parts, goal)
-            open_store()
-        cache.trim()
+            parts = split_rows(rows, find_units(rows), len(own), splitting)
+            outcome, model = measure_estimator(runner, estimator, data, rows, parts), None
+        # A workspace is made only once the input has passed every check.
+        if store:
+            store.create()
+        first = look_first(rows, parts, kept)
+        if estimator is None:
+            outcome, method, model = measure_recipe(runner, rows, parts, method, goal, kinds)
+            probe = Probe(runner, rows, parts, method, goal.positive)
+            measured = measured_findings(probe, first, outcome, group is not None)
+            without_leaks = scores_without(probe, first.leaks, None if plan.learners else kinds)
+            tested = outcome.evidence.test if testing is None else model_predictions(model, testing, jobs)
+            outcome = replace(
+                outcome, evidence=replace(outcome.evidence, test=tested, without_leaks=without_leaks)
+            )
+        runner.cache.trim()
 
-    test_card = outcome.sealed.card if outcome.sealed else None
-    splitting_choices = list(parts.choices)
-    if testing is not None and model:
-        test_card = judge_model(model, testing, goal, jobs)
-        splitting_choices[-1] = _test_choice(testing, parts.units.row_keys)
-    if add is not None:
-        splitting_choices.append(Choice("added", f"{len(rows) - len(own):,} rows only train", "--add DATA"))
-    decision, schema = outcome.assessment.decision, rows.schema
-    diagnosis = Diagnosis(
-        source=schema.source,
-        classes=schema.classes,
-        class_rows=tuple(np.bincount(rows.truth, minlength=len(schema.classes)).tolist()),
-        unlabelled=rows.unlabelled,
-        card=outcome.assessment.verdicts.card,
-        decision=decision,
-        choices=(
+    facts = Facts(
+        schema.source,
+        schema.label,
+        schema.classes,
+        rows.class_rows,
+        rows.unlabelled,
+        (
             *own.choices,
-            *choices,
-            *splitting_choices,
+            *goal_choices,
+            *_split_choices(parts, len(rows) - len(own), testing),
             *outcome.choices,
-            decision_choice(goal, decision, schema.classes),
         ),
-        test=test_card,
-        test_is_sealed=testing is None,
-        by_time=parts.by_time,
-        curve=outcome.curve,
-        findings=check_data(rows),
-        recipe=model.parts.recipe if model else None,
+        (*first.leaks, *measured, *identifiers, *first.others),
+        "time" if parts.by_time else "random",
+        testing is None,
+        model.parts.recipe if model else None,
     )
-    result = Run(diagnosis, model, _held_out(rows, outcome))
+    model = model and Model(replace(model.parts, leaks=facts.leaks))
+    result = Run.of(diagnose(facts, outcome.evidence, goal), outcome.evidence, model, _held_rows(rows, parts))
     if store is None:
         return result
     sources = {"data": data, "test": test, "add": add, "recipe": recipe}
-    return store_run(store, result, sources, reading, splitting)
+    origin = {
+        "inputs": {
+            name: str(path.resolve()) for name, source in sources.items() if (path := path_of(source))
+        },
+        "reading": asdict(replace(reading, kinds=dict(reading.kinds))),
+        "splitting": asdict(splitting),
+    }
+    return store_run(store, result, outcome.evidence, origin)
 
 
-def _names(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def _names(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(() if names is None else names)
 
 
 def _split_options(method: str | None, test_share: float | None, seed: int, has_test: bool) -> SplitOptions:
@@ -147,27 +158,29 @@ def _split_options(method: str | None, test_share: float | None, seed: int, has_
         raise InputError(f"--test-share is {test_share}. Give a share from 0 to 0.5.")
     if not 0 <= seed < 2**63:
         raise InputError(f"--seed is {seed}. Give a whole number from 0 to 2**63 - 1.")
-    return SplitOptions(method, 0.0 if has_test else test_share, seed)
+    return SplitOptions(method, 0.0 if has_test else test_share, int(seed))
 
 
-def _test_choice(testing: Dataset, training_keys: Keys) -> Choice:
-    message = f"{len(testing):,} given rows; nothing was chosen on them"
-    if seen := np.isin(find_units(testing).row_keys, training_keys).sum():
-        message += f", but {seen:,} equal a training row, which may flatter the score"
-    return Choice("test", message, "--test DATA")
+def _split_choices(split: Split, added: int, testing: Dataset | None) -> list[Choice]:
+    choices = list(split.choices)
+    if testing is not None:
+        message = f"{len(testing):,} given rows; nothing was chosen on them"
+        if seen := np.isin(find_units(testing).row_keys, split.units.row_keys).sum():
+            message += f", but {seen:,} equal a training row, which may flatter the score"
+        choices = [
+            *(choice for choice in choices if choice.topic != "test"),
+            Choice("test", message, "--test DATA"),
+        ]
+    return choices + [Choice("added", f"{added:,} rows only train", "--add DATA")] * bool(added)
 
 
-def _held_out(data: Dataset, outcome: Outcome) -> pl.DataFrame:
-    classes = data.schema.classes
-    tables = [
-        verdict_columns(classes, verdicts.predicted, verdicts.probabilities).select(
-            pl.Series("row", verdicts.rows),
-            data.ids.gather(verdicts.rows).alias("id"),
-            pl.lit(part).alias("part"),
-            pl.Series("truth", classes).gather(data.truth[verdicts.rows]),
-            pl.all(),
-        )
-        for part, verdicts in (("validation", outcome.assessment.verdicts), ("test", outcome.sealed))
-        if verdicts
-    ]
-    return pl.concat(tables).sort("row").drop("row")
+def _held_rows(data: Dataset, split: Split) -> pl.DataFrame:
+    parts = {"validation": split.folds, "test": (split.sealed,) if split.sealed else ()}
+    return pl.concat(
+        data.ids.gather(np.sort(np.concatenate([fold.validation for fold in folds])))
+        .alias("id")
+        .to_frame()
+        .with_columns(part=pl.lit(part))
+        for part, folds in parts.items()
+        if folds
+    )

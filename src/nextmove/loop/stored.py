@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, WORKSPACE_MARKER, Location
-from nextmove.model.archive import is_model_file
+from nextmove.base.phrases import listing
+from nextmove.model.file import MODEL_FILE
 from nextmove.model.model import Model, load
 from nextmove.workspace.workspace import Workspace
 
@@ -16,6 +18,14 @@ class FoundModel:
     model: Model
     origin: str  # for the user: which model this is
     files: tuple[Path, ...]  # what it was read or trained from, which no output may replace
+
+    def announce(self) -> None:
+        progress.notice(f"Using {self.origin}.")
+        if leaks := self.model.parts.leaks:
+            progress.notice(
+                f"Warning: it learned from a suspected leak, {listing(leaks)}. Run again with --ignore or "
+                "--keep."
+            )
 
 
 def find_model(model: Model | Location | None, workspace: Location, run: int | None) -> FoundModel:
@@ -35,8 +45,9 @@ def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int 
     """Write a run's model as one portable file. An existing file is replaced only if it is a model."""
     found, target = find_model(None, workspace, run), Path(path)
     check_output(target, found.files)
-    if target.is_file() and target.stat().st_size and not is_model_file(target):
+    if target.is_file() and target.stat().st_size and not MODEL_FILE.is_of(target):
         raise InputError(f"{target} exists and is not a model. Give another name, such as model.nextmove.")
+    found.announce()
     found.model.save(target)
     return found
 

@@ -2,32 +2,31 @@
 
 import json
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from nextmove.base.writing import replacing
-from nextmove.data.read import ReadOptions
+from nextmove.diagnose.diagnosis import Evidence
 from nextmove.loop.results import Run
 from nextmove.recipe.forms import to_toml
-from nextmove.trials.splits import SplitOptions
-from nextmove.workspace.workspace import HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace
+from nextmove.workspace.grounds import GROUNDS_FILE
+from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace
 
 
-def store_run(
-    store: Workspace, result: Run, sources: dict[str, object], reading: ReadOptions, splitting: SplitOptions
-) -> Run:
-    summary = result.to_dict() | {
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "inputs": {name: str(path.resolve()) for name, one in sources.items() if (path := path_of(one))},
-        "reading": asdict(reading) | {"kinds": dict(reading.kinds)},
-        "splitting": asdict(splitting),
-    }
+def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any]) -> Run:
+    """`origin` says what the run was made from: its inputs and options."""
+    summary = result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
     with store.new_run() as draft:
         with replacing(draft.folder / SUMMARY) as file:
             file.write(json.dumps(summary, allow_nan=False).encode())
         with replacing(draft.folder / HELD_OUT) as file:
             result.held_out.write_parquet(file, compression="lz4")
+        if result.positive is not None:
+            GROUNDS_FILE.write(
+                (result.details.facts, evidence, result.details.card.goal), draft.folder / GROUNDS
+            )
         if result.model:
             result.model.save(draft.folder / MODEL)
             with replacing(draft.folder / RECIPE) as file:

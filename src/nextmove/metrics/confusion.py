@@ -21,21 +21,19 @@ def confusion_matrix(truth: Codes, predicted: Codes, classes: int) -> Rows:
     return np.bincount(cells, minlength=classes * classes).reshape(classes, classes)
 
 
-def clumping(truth: Codes, predicted: Codes, units: Rows | None) -> float:
-    """The design effect: by how much duplicates and groups, which err together, widen the variance."""
-    wrong = truth != predicted
-    if units is None or wrong.all() or not wrong.any():
-        return 1.0
-    surprises = wrong - wrong.mean()
-    return max(float(np.sum(np.bincount(units, surprises) ** 2) / np.sum(surprises**2)), 1.0)
-
-
 def class_figures(matrix: Rows, label: int, clumped: float = 1.0) -> ClassFigures:
     hits, actual, flagged = int(matrix[label, label]), int(matrix[label].sum()), int(matrix[:, label].sum())
     # F1 = 2J / (1 + J), where J, the share of hits among rows that are flagged or positive, is binomial.
     jaccard = proportion(hits, actual + flagged - hits, clumped)
     f1 = Estimate(*(None if share is None else 2 * share / (1 + share) for share in astuple(jaccard)))
     return ClassFigures(actual, proportion(hits, flagged, clumped), proportion(hits, actual, clumped), f1)
+
+
+def confused_pairs(matrix: Rows, most: int) -> list[tuple[int, int, int]]:
+    """The true class, the predicted class and the count of the commonest mistakes."""
+    cells = np.argwhere(matrix)
+    pairs = [(own, said, int(matrix[own, said])) for own, said in cells[cells[:, 0] != cells[:, 1]].tolist()]
+    return sorted(pairs, key=lambda pair: -pair[2])[:most]
 
 
 def accuracy(matrix: Rows, clumped: float = 1.0) -> Estimate:

@@ -1,6 +1,5 @@
 """What every threshold on a score would flag."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +21,19 @@ class Sweep:
         return int(self.hits[-1])
 
     @property
+    def negatives(self) -> int:
+        return self.rows - self.positives
+
+    def at(self, threshold: float) -> tuple[int, int]:
+        """The hits and the false alarms at or above `threshold`."""
+        count = len(self.scores) - int(np.searchsorted(self.scores[::-1], threshold))
+        return (
+            (int(self.hits[count - 1]), int(self.flagged[count - 1] - self.hits[count - 1]))
+            if count
+            else (0, 0)
+        )
+
+    @property
     def rows(self) -> int:
         return int(self.flagged[-1])
 
@@ -38,5 +50,20 @@ def sweep(is_positive: Bools, scores: Doubles) -> Sweep:
 def average_precision(swept: Sweep, clumped: float = 1.0) -> Estimate:
     """With a binomial interval on the number of positives (Boyd, Eng and Page, 2013)."""
     return proportion(
-        math.fsum(np.diff(swept.hits, prepend=0) * swept.hits / swept.flagged), swept.positives, clumped
+        float(np.sum(np.diff(swept.hits, prepend=0) * swept.hits / swept.flagged)), swept.positives, clumped
     )
+
+
+def roc_auc(swept: Sweep, clumped: float = 1.0) -> Estimate:
+    """With Wilson's interval on as many rows as give the variance of Hanley and McNeil (1982)."""
+    positives, negatives = swept.positives, swept.negatives
+    if not positives or not negatives:
+        return Estimate()
+    hits_here, alarms_here = np.diff(swept.hits, prepend=0), np.diff(swept.flagged - swept.hits, prepend=0)
+    area = float(np.sum(alarms_here * (swept.hits - hits_here / 2)) / positives / negatives)
+    rows = (
+        positives
+        * negatives
+        / (1 + (positives - 1) * (1 - area) / (2 - area) + (negatives - 1) * area / (1 + area))
+    )
+    return proportion(area * rows, rows, clumped)

@@ -1,20 +1,26 @@
-"""Every figure for one set of predictions, beside what guessing would score."""
+"""The figures of one set of labels, beside what guessing would score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Doubles, Rows
+from nextmove.base.arrays import Codes, Rows
 from nextmove.metrics import confusion
 from nextmove.metrics.confusion import ClassFigures
-from nextmove.metrics.decision import Goal, Metric
 from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.goal import Goal, Metric
+from nextmove.metrics.predictions import Predictions, clumping
 from nextmove.metrics.ranking import average_precision, sweep
+from nextmove.metrics.rates import Rates, rates
+
+# Folds share training rows and the final model is another draw, so out-of-fold figures vary more than
+# those of independent rows (Nadeau and Bengio, 2003).
+TRAINING_VARIANCE = 1.8
 
 
 @dataclass(frozen=True)
 class Guess:
-    """What always giving one label scores."""
+    """What giving labels without looking at the rows scores."""
 
     label: int
     metric: float | None
@@ -26,10 +32,12 @@ class Scorecard:
     goal: Goal
     metric: Estimate
     accuracy: Estimate
+    macro_f1: Estimate
     by_class: tuple[ClassFigures, ...]
     confusion: Rows
-    majority: Guess
-    flag_all: Guess | None  # the bar for F1, which never flagging cannot set
+    rates: Rates | None  # for two classes
+    clumped: float
+    guesses: tuple[Guess, ...]  # the commonest class first; of two classes, then the other
 
     @property
     def rows(self) -> int:
@@ -40,42 +48,112 @@ class Scorecard:
         return None if self.goal.positive is None else self.by_class[self.goal.positive]
 
     @property
+    def restated_precision(self) -> Estimate | None:
+        prevalence = self.goal.prevalence
+        return self.rates.precision_at(prevalence) if self.rates and prevalence else None
+
+    @property
+    def flagged_share(self) -> float | None:
+        """Of the rows in use, if their prevalence was given."""
+        if self.goal.positive is None:
+            return None
+        flagged, sizes = self.confusion[:, self.goal.positive], self.confusion.sum(axis=1)
+        if self.goal.prevalence is None or not sizes.all():
+            return float(flagged.sum() / sizes.sum())
+        shares = np.where(np.arange(2) == self.goal.positive, self.goal.prevalence, 1 - self.goal.prevalence)
+        return float(shares @ (flagged / sizes))
+
+    @property
     def beats_guessing(self) -> bool:
-        bar = max(guess.metric or 0.0 for guess in (self.majority, self.flag_all) if guess)
-        return self.metric.low is not None and self.metric.low > bar
+        if self.rates and self.goal.metric in (Metric.RECALL, Metric.PRECISION):
+            # Guessing can reach any recall, but only by flagging as large a share of the other class.
+            return (self.rates.recall.low or 0) > (self.rates.false_positive_rate.high or 1)
+        if self.metric.low is None or self.metric.high is None:
+            return False
+        bars = [guess.metric or 0.0 for guess in self.guesses]
+        return (
+            self.metric.high < min(bars) if self.goal.metric is Metric.COST else self.metric.low > max(bars)
+        )
 
 
-def score(
-    goal: Goal, truth: Codes, predicted: Codes, probabilities: Doubles, units: Rows | None = None
-) -> Scorecard:
-    """Rows with the same number in `units` are not independent, which widens the intervals."""
-    classes = probabilities.shape[1]
+def score(goal: Goal, predictions: Predictions, predicted: Codes) -> Scorecard:
+    truth, classes = predictions.truth, predictions.classes
     matrix = confusion.confusion_matrix(truth, predicted, classes)
-    clumped = confusion.clumping(truth, predicted, units)
-
-    def headline(matrix: Rows, ranked: Doubles, clumped: float) -> Estimate:
-        match goal.metric, goal.positive:
-            case Metric.F1, int(positive):
-                return confusion.class_figures(matrix, positive, clumped).f1
-            case Metric.AVERAGE_PRECISION, int(positive):
-                return average_precision(sweep(truth == positive, ranked[:, positive]), clumped)
-            case Metric.ACCURACY, _:
-                return confusion.accuracy(matrix, clumped)
-        return confusion.macro_f1(matrix, clumped)
+    clumped = clumping(truth != predicted, predictions.units) * (
+        TRAINING_VARIANCE if predictions.stand_in else 1
+    )
+    sizes = matrix.sum(axis=1)
 
     def guess(label: int) -> Guess:
-        constant = confusion.confusion_matrix(truth, np.full_like(truth, label), classes)
-        tied = np.broadcast_to(0.0, probabilities.shape)
-        return Guess(label, headline(constant, tied, 1.0).value, confusion.accuracy(constant).value)
+        constant = np.outer(sizes, np.arange(classes) == label)
+        tied = replace(predictions, scores=np.broadcast_to(0.0, predictions.scores.shape))
+        return Guess(label, _headline(goal, constant, tied, 1.0).value, confusion.accuracy(constant).value)
 
-    commonest = int(np.argmax(matrix.sum(axis=1)))
-    other_bar = goal.metric is Metric.F1 and goal.positive != commonest
+    commonest = int(np.argmax(sizes))
     return Scorecard(
         goal,
-        headline(matrix, probabilities, clumped),
+        _headline(goal, matrix, predictions, clumped),
         confusion.accuracy(matrix, clumped),
+        confusion.macro_f1(matrix, clumped),
         tuple(confusion.class_figures(matrix, label, clumped) for label in range(classes)),
         matrix,
-        guess(commonest),
-        guess(goal.positive) if other_bar and goal.positive is not None else None,
+        None if goal.positive is None else rates(matrix, goal.positive, clumped),
+        clumped,
+        tuple(map(guess, [commonest] if goal.positive is None else [commonest, 1 - commonest])),
     )
+
+
+def allowing_for_gain(card: Scorecard, earlier: Scorecard, steps: float) -> Scorecard:
+    """Stretch the intervals to take in `steps` more of the gain that was made since `earlier`."""
+
+    def gain(now: Estimate, before: Estimate) -> float:
+        return 0.0 if now.value is None or before.value is None else steps * (now.value - before.value)
+
+    def raised(now: Estimate, before: Estimate, at_least: float = 0.0) -> Estimate:
+        return (
+            now
+            if now.high is None
+            else replace(now, high=min(now.high + max(gain(now, before), at_least, 0.0), 1.0))
+        )
+
+    def raised_class(now: ClassFigures, before: ClassFigures) -> ClassFigures:
+        # How a gain in F1 divides between precision and recall is up to the threshold.
+        either = gain(now.f1, before.f1)
+        precision, recall = (
+            raised(now.precision, before.precision, either),
+            raised(now.recall, before.recall, either),
+        )
+        return ClassFigures(now.rows, precision, recall, raised(now.f1, before.f1))
+
+    by_class = tuple(map(raised_class, card.by_class, earlier.by_class))
+    metric, goal = card.metric, card.goal
+    if goal.metric is Metric.COST:
+        metric = replace(
+            metric, low=metric.low and max(metric.low + min(gain(metric, earlier.metric), 0.0), 0.0)
+        )
+    elif goal.positive is not None and metric == getattr(card.positive, goal.metric, None):
+        metric = getattr(by_class[goal.positive], goal.metric)
+    else:
+        metric = raised(metric, earlier.metric)
+    accuracy, macro_f1 = raised(card.accuracy, earlier.accuracy), raised(card.macro_f1, earlier.macro_f1)
+    return replace(card, metric=metric, accuracy=accuracy, macro_f1=macro_f1, by_class=by_class)
+
+
+def _headline(goal: Goal, matrix: Rows, predictions: Predictions, clumped: float) -> Estimate:
+    if goal.metric is Metric.ACCURACY:
+        return confusion.accuracy(matrix, clumped)
+    if goal.metric is Metric.MACRO_F1 or goal.positive is None:
+        return confusion.macro_f1(matrix, clumped)
+    if goal.metric is Metric.AVERAGE_PRECISION:
+        return average_precision(
+            sweep(predictions.truth == goal.positive, predictions.scores[:, goal.positive]), clumped
+        )
+    own = rates(matrix, goal.positive, clumped)
+    if goal.metric is Metric.COST:
+        return own.cost_at(goal.prevalence or float(matrix[goal.positive].sum() / matrix.sum()), goal.costs)
+    if goal.metric is Metric.PRECISION and goal.prevalence:
+        return own.precision_at(goal.prevalence)
+    figures = confusion.class_figures(matrix, goal.positive, clumped)
+    return {Metric.F1: figures.f1, Metric.PRECISION: figures.precision, Metric.RECALL: figures.recall}[
+        goal.metric
+    ]

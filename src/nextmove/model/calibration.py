@@ -23,13 +23,16 @@ class Calibration:
     weights: Doubles  # one a member
     offsets: Doubles  # one a class
 
-    def probabilities(self, scores: Singles) -> Doubles:
+    def logits(self, scores: Singles) -> Doubles:
         # No matrix product: its rounding would depend on how many rows are scored together.
         logits = np.tile(self.offsets, (scores.shape[1], 1))
         for weight, own in zip(self.weights, scores, strict=True):
             logits += weight * own
-        _soften(logits)
         return logits
+
+    def probabilities(self, scores: Singles) -> Doubles:
+        _soften(values := self.logits(scores))
+        return values
 
 
 @dataclass(frozen=True, eq=False)

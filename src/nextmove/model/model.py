@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nextmove.base.arrays import Codes, Doubles
+from nextmove.base.arrays import Bools, Codes, Doubles
 from nextmove.base.errors import InputError
 from nextmove.base.names import Location
 from nextmove.base.workers import IN_PLACE, thread_count, threads
@@ -20,8 +20,8 @@ from nextmove.data.read import DEFAULTS, ReadOptions, Source, stream_inputs
 from nextmove.data.slicing import part_of
 from nextmove.features.extract import extract_known
 from nextmove.features.table import Features
-from nextmove.model.archive import read_parts, write_parts
 from nextmove.model.explain import explanations
+from nextmove.model.file import MODEL_FILE, read_parts
 from nextmove.model.parts import Parts
 
 ROWS_A_TASK = 4096
@@ -35,13 +35,17 @@ class Scored:
     data: Dataset
     probabilities: Doubles
     predicted: Codes
+    unsure: Bools | None
     notes: pl.Series
     reasons: pl.Series | None
 
     def table(self) -> pl.DataFrame:
-        """id, label, p_<class>..., why (if asked for), note, error."""
+        """id, label, p_<class>..., unsure (if the model has a band), why (if asked for), note, error."""
         verdicts = verdict_columns(self.data.schema.classes, self.predicted, self.probabilities)
-        verdicts = verdicts.hstack([found for found in (self.reasons, self.notes) if found is not None])
+        unsure = None if self.unsure is None else pl.Series("unsure", self.unsure)
+        verdicts = verdicts.hstack(
+            [found for found in (unsure, self.reasons, self.notes) if found is not None]
+        )
         errors = self.data.errors if self.data.errors is not None else _nothing(len(self.data))
         if errors.null_count() < len(errors):
             verdicts = verdicts.select(pl.when(errors.is_null()).then(pl.all()).name.keep())
@@ -86,7 +90,7 @@ class Model:
         yield from (scored.table() for scored in stream)
 
     def save(self, path: Location) -> None:
-        write_parts(self.parts, Path(path))
+        MODEL_FILE.write(self.parts, Path(path))
 
     def score(self, data: Dataset, *, explain: bool = False) -> Scored:
         parts = self.parts
@@ -94,7 +98,8 @@ class Model:
         probabilities = parts.calibration.probabilities(parts.ensemble.scores(features, np.arange(len(data))))
         predicted = parts.decision.labels(probabilities)
         reasons = explanations(parts, data, features, predicted) if explain else None
-        return Scored(data, probabilities, predicted, _new_categories(data, features), reasons)
+        unsure = parts.decision.unsure(probabilities)
+        return Scored(data, probabilities, predicted, unsure, _new_categories(data, features), reasons)
 
     def stream(
         self, batches: Iterable[Dataset], *, explain: bool = False, jobs: int | None = None

@@ -8,7 +8,8 @@ import polars as pl
 from nextmove.data.dataset import Dataset, Kind, Schema
 from nextmove.features.table import Space
 from nextmove.learners.ensemble import Ensemble
-from nextmove.metrics.decision import Decision, Goal
+from nextmove.metrics.decision import Decision
+from nextmove.metrics.goal import Goal
 from nextmove.model.calibration import Calibration
 from nextmove.recipe.recipe import Recipe
 
@@ -24,6 +25,7 @@ class Parts:
     calibration: Calibration
     goal: Goal
     decision: Decision
+    leaks: tuple[str, ...] = ()  # columns suspected of giving the label away, which the user has not settled
 
     def no_rows(self) -> Dataset:
         types = {column.name: _TYPES.get(column.kind, pl.String()) for column in self.schema.columns}

@@ -2,13 +2,6 @@
 
 from nextmove.metrics.estimate import Estimate
 
-METRIC_NAMES = {
-    "f1": "F1",
-    "macro_f1": "macro F1",
-    "accuracy": "accuracy",
-    "average_precision": "average precision",
-}
-
 
 def figure(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
@@ -18,3 +11,8 @@ def with_interval(estimate: Estimate) -> str:
     if estimate.value is None:
         return figure(None)
     return f"{figure(estimate.value)} ({figure(estimate.low)}–{figure(estimate.high)})"
+
+
+def as_given(share: float) -> str:
+    """A share that the user typed, with all its digits."""
+    return f"{100 * share:.10g}%"

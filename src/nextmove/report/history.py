@@ -3,7 +3,8 @@
 from typing import Any
 
 from nextmove.metrics.estimate import Estimate
-from nextmove.report.figures import METRIC_NAMES, with_interval
+from nextmove.metrics.goal import Metric
+from nextmove.report.figures import with_interval
 from nextmove.report.layout import columns, harmless
 
 LONGEST_PATH = 24
@@ -16,7 +17,7 @@ def history_text(runs: list[dict[str, Any]]) -> str:
             rows.append([str(run["run"]), "", "damaged", "", "", ""])
             continue
         metric, data = dict(run["metric"]), harmless(run["data"] or "(in memory)")
-        score = f"{METRIC_NAMES[metric.pop('name')]} {with_interval(Estimate(**metric))}"
+        score = f"{Metric(metric.pop('name')).words} {with_interval(Estimate(**metric))}"
         data = data if len(data) <= LONGEST_PATH else "…" + data[1 - LONGEST_PATH :]
         when = run["created"][:16].replace("T", " ")
         rows.append(

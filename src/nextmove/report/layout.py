@@ -17,9 +17,9 @@ def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def name(text: str) -> str:
+def name(text: str, longest: int = LONGEST_NAME) -> str:
     text = harmless(text)
-    return text if cell_len(text) <= LONGEST_NAME else set_cell_size(text, LONGEST_NAME - 1) + "…"
+    return text if cell_len(text) <= longest else set_cell_size(text, longest - 1) + "…"
 
 
 def unbroken(text: str) -> str:

@@ -1,56 +1,103 @@
-"""Results as plain values, for JSON."""
+"""A diagnosis as plain values, for JSON."""
 
 from dataclasses import asdict
 from typing import Any
 
-from nextmove.diagnose.diagnosis import Diagnosis, Measurement
+from nextmove.diagnose.diagnosis import Diagnosis
+from nextmove.metrics.confusion import confused_pairs
 from nextmove.metrics.decision import Threshold
-from nextmove.metrics.scorecard import Guess, Scorecard
+from nextmove.metrics.goal import PROMISES, Aim
+from nextmove.metrics.scorecard import Scorecard
 from nextmove.recipe.forms import to_plain
+from nextmove.report.promise import decision_choice, goal_statement, more_rows
 
-
-def measurement_fields(result: Measurement) -> dict[str, Any]:
-    classes, positive = result.classes, result.card.goal.positive
-    fields = {
-        "rows": result.rows,
-        "classes": list(classes),
-        "positive": None if positive is None else classes[positive],
-        "class_rows": dict(zip(classes, result.class_rows, strict=True)),
-        "unlabelled": result.unlabelled,
-        **_card_fields(result.card, classes),
-    }
-    if isinstance(result.decision, Threshold):
-        fields["threshold"] = {"value": result.decision.value, "met": True}
-    return fields | {"choices": [asdict(choice) for choice in result.choices]}
+MOST_PAIRS = 20
 
 
 def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
-    fields = measurement_fields(result) | {
-        "validation": {"method": "time" if result.by_time else "random", "rows": result.card.rows},
-        "curve": [asdict(point) for point in result.curve],
+    facts, goal, rule = result.facts, result.card.goal, result.decision
+    fields = {
+        "rows": facts.rows,
+        "classes": list(facts.classes),
+        "positive": None if goal.positive is None else facts.classes[goal.positive],
+        "class_rows": dict(zip(facts.classes, facts.class_rows, strict=True)),
+        "unlabelled": facts.unlabelled,
+        **_card_fields(result.card, facts.classes),
         "findings": [asdict(finding) for finding in result.findings],
-        "recipe": result.recipe and to_plain(result.recipe),
+        "choices": [asdict(choice) for choice in (*facts.choices, *decision_choice(result))],
     }
+    if isinstance(rule, Threshold):
+        fields["threshold"] = _threshold_fields(result, rule)
+    if tradeoff := result.tradeoff:
+        fields["average_precision"], fields["roc_auc"] = (
+            asdict(tradeoff.average_precision),
+            asdict(tradeoff.roc_auc),
+        )
+        fields["tradeoff"] = [asdict(point) for point in tradeoff.marks]
+        names = ("threshold", "precision", "recall")
+        fields["precision_recall"] = [
+            {name: getattr(point, name) for name in names} for point in tradeoff.curve
+        ]
+    if result.reliability:
+        fields["calibration"] = asdict(result.reliability) | {
+            "bins": [asdict(one) for one in result.reliability.bins]
+        }
+    if result.band:
+        low, high = (rule.band or (None, None)) if isinstance(rule, Threshold) else (None, rule.doubt)
+        fields["unsure"] = {"above": low, "below": high, **asdict(result.band)}
     if result.test:
-        about = {"rows": result.test.rows, "sealed": result.test_is_sealed}
-        fields["test"] = about | _card_fields(result.test, result.classes)
+        about = {"rows": result.test.card.rows, "sealed": facts.test_is_sealed}
+        fields["test"] = about | _card_fields(result.test.card, facts.classes)
+    if result.without_leaks:
+        fields["without_leaks"] = {"name": goal.metric.value, **asdict(result.without_leaks)}
+    if facts.validation:
+        fields["validation"] = {"method": facts.validation, "rows": result.card.rows}
+        fields["unsettled_leaks"] = list(facts.leaks)
+        fields["curve"] = [asdict(point) for point in result.curve]
+        fields["recipe"] = facts.recipe and to_plain(facts.recipe)
+    return fields
+
+
+def _threshold_fields(result: Diagnosis, rule: Threshold) -> dict[str, Any]:
+    goal = result.card.goal
+    wanted: dict[str, Any] = {"name": goal.aim.value}
+    if goal.aim in PROMISES:
+        wanted |= {"level": goal.level, "confidence": goal.confidence}
+    elif goal.aim is Aim.COSTS:
+        wanted |= {"cost_fp": goal.costs[0], "cost_fn": goal.costs[1]}
+    fields = {
+        "value": rule.value,
+        "met": rule.shortfall is None,
+        "goal": wanted,
+        "message": goal_statement(result),
+    }
+    if rule.shortfall:
+        fields["more_rows"] = {
+            "class": result.facts.classes[rule.shortfall.label],
+            "rows": more_rows(result, rule.shortfall),
+        }
     return fields
 
 
 def _card_fields(card: Scorecard, classes: tuple[str, ...]) -> dict[str, Any]:
-    def guess(one: Guess) -> dict[str, Any]:
-        return asdict(one) | {"label": classes[one.label]}
-
-    return {
-        "metric": {"name": card.goal.metric.value, **asdict(card.metric)},
-        **{
-            name: asdict(getattr(card.positive, name))
-            for name in ("precision", "recall", "f1")
-            if card.positive
-        },
+    fields: dict[str, Any] = {"metric": {"name": card.goal.metric.value, **asdict(card.metric)}}
+    if card.positive and card.rates:
+        fields |= {name: asdict(getattr(card.positive, name)) for name in ("precision", "recall", "f1")}
+        fields |= {
+            "false_positive_rate": asdict(card.rates.false_positive_rate),
+            "flagged": card.flagged_share,
+        }
+    if restated := card.restated_precision:
+        fields["precision_at_prevalence"] = {"prevalence": card.goal.prevalence, **asdict(restated)}
+    pairs = confused_pairs(card.confusion, MOST_PAIRS)
+    return fields | {
         "accuracy": asdict(card.accuracy),
-        "baselines": [guess(one) for one in (card.majority, card.flag_all) if one],
+        "macro_f1": asdict(card.macro_f1),
+        "baselines": [asdict(guess) | {"label": classes[guess.label]} for guess in card.guesses],
         "beats_guessing": card.beats_guessing,
         "confusion": card.confusion.tolist(),
+        "confused_pairs": [
+            {"is": classes[own], "said": classes[said], "rows": count} for own, said, count in pairs
+        ],
         "by_class": {name: asdict(figures) for name, figures in zip(classes, card.by_class, strict=True)},
     }

@@ -1,127 +1,185 @@
-"""A run or an evaluation as text."""
+"""A diagnosis as text."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from nextmove.base.choices import Choice
-from nextmove.base.phrases import counted
-from nextmove.diagnose.curve import CurvePoint
-from nextmove.diagnose.diagnosis import Diagnosis, Measurement
+from nextmove.base.phrases import counted, flag, listing, percent
+from nextmove.diagnose.diagnosis import Diagnosis
+from nextmove.metrics.confusion import confused_pairs
+from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.goal import Aim, Metric
 from nextmove.metrics.scorecard import Guess, Scorecard
-from nextmove.report.figures import METRIC_NAMES, figure, with_interval
+from nextmove.report.figures import as_given, figure, with_interval
 from nextmove.report.layout import WIDTH, columns, name, paragraph, sections, unbroken
+from nextmove.report.plots import curve_lines, tradeoff_lines
+from nextmove.report.promise import NOUNS, decision_choice, goal_statement, threshold_text
 
-NOUNS = {"table": "row", "mail": "message", "text": "text"}
-MOST_CLASSES_SHOWN = 6
-TRACK = 24  # characters, for the curve's plot
+MOST_CLASSES_SHOWN = 8
+MOST_PAIRS_SHOWN = 6
 
 
 def diagnosis_text(result: Diagnosis) -> str:
-    cards = {"validation": result.card}
-    if result.test:
-        cards["sealed test" if result.test_is_sealed else "test"] = result.test
-    when = "later rows" if result.by_time else "random folds"
-    return sections(
-        _heading(result, f"validated on {when}"),
-        [line for finding in result.findings for line in paragraph(finding.message, "! ")],
-        _figures(result, cards),
-        _mistakes(result, "validation "),
-        _curve(result.curve, METRIC_NAMES[result.card.goal.metric]),
-        _choices(result.choices),
-    )
-
-
-def measurement_text(result: Measurement) -> str:
+    goal, statement = result.card.goal, goal_statement(result)
     return sections(
         _heading(result),
-        _figures(result, {"model": result.card}),
-        _mistakes(result, ""),
-        _choices(result.choices),
+        _leaks(result),
+        paragraph(statement) if statement else [],
+        _figures(result),
+        [
+            line
+            for found in result.findings
+            if found.code != "leak"
+            for line in paragraph(found.message, "! ")
+        ],
+        _mistakes(result),
+        _by_class(result),
+        tradeoff_lines(result.tradeoff, goal.prevalence) if result.tradeoff else [],
+        _scores(result),
+        curve_lines(result.curve, goal.metric.words),
+        _choices((*result.facts.choices, *decision_choice(result))),
     )
 
 
-def _heading(result: Measurement, *more: str) -> list[str]:
-    classes, rows, positive = result.classes, result.rows, result.card.goal.positive
-    if len(classes) > 3:
-        mix = f"{len(classes):,} classes of {min(result.class_rows):,} to {max(result.class_rows):,} rows"
+def _heading(result: Diagnosis) -> list[str]:
+    facts, positive = result.facts, result.card.goal.positive
+    if len(facts.classes) > 3:
+        mix = f"{len(facts.classes):,} classes of {min(facts.class_rows):,} to {max(facts.class_rows):,} rows"
     else:
-        mix = ", ".join(
-            f"{name(own)} {_share(count / rows)}"
-            for own, count in zip(classes, result.class_rows, strict=True)
-        )
-    wanted = [] if positive is None else [f"looking for: {name(classes[positive])}"]
-    return paragraph(" · ".join(map(unbroken, [counted(rows, NOUNS[result.source]), mix, *wanted, *more])))
+        shares = zip(facts.classes, facts.class_rows, strict=True)
+        mix = ", ".join(f"{name(own)} {percent(count / facts.rows)}" for own, count in shares)
+    parts = [counted(facts.rows, NOUNS[facts.source]), mix]
+    if positive is not None:
+        parts.append(f"looking for: {name(facts.classes[positive])}")
+    if facts.validation:
+        parts.append("validated on later rows" if facts.validation == "time" else "random folds")
+    return paragraph(" · ".join(map(unbroken, parts)))
 
 
-def _share(share: float) -> str:
-    return (
-        f"{share:.0%}"
-        if 0.095 <= share <= 0.905
-        else f"{share:.1%}"
-        if 0.001 <= share <= 0.999
-        else f"{share:.3%}"
+def _leaks(result: Diagnosis) -> list[str]:
+    if not (leaks := result.facts.leaks):
+        return []
+    lines = ["SUSPECTED LEAK: the figures below may be too good."]
+    lines += [
+        line for found in result.findings if found.code == "leak" for line in paragraph(found.message, "! ")
+    ]
+    if result.without_leaks:
+        without = unbroken(f"{result.card.goal.metric.words} {with_interval(result.without_leaks)}")
+        lines += paragraph(f"Without {listing(leaks)}: {without}.", "  ")
+    ignore, keep = (
+        " ".join(unbroken(flag(option, column)) for column in leaks) for option in ("--ignore", "--keep")
+    )
+    return lines + paragraph(
+        f"Is it known at the time of predicting? If not, run again with {ignore}; if so, {keep}.", "  "
     )
 
 
-def _figures(result: Measurement, cards: dict[str, Scorecard]) -> list[str]:
-    card = result.card
-    picks: dict[str, Callable[[Scorecard], Estimate]] = {
-        METRIC_NAMES[card.goal.metric]: lambda one: one.metric
-    }
-    if (positive := card.goal.positive) is not None:
+def _figures(result: Diagnosis) -> list[str]:
+    card, goal = result.card, result.card.goal
+    cards = {"validation" if result.facts.validation else "rows": card}
+    if result.test:
+        cards["sealed test" if result.facts.test_is_sealed else "test"] = result.test.card
+    restated = f"precision at {as_given(goal.prevalence or 0)}"
+    headline = restated if goal.metric is Metric.PRECISION and goal.prevalence else goal.metric.words
+    picks: dict[str, Callable[[Scorecard], Estimate | None]] = {headline: lambda one: one.metric}
+    if (positive := goal.positive) is not None:
         picks.setdefault("F1", lambda one: one.by_class[positive].f1)
-        picks["precision"] = lambda one: one.by_class[positive].precision
-        picks["recall"] = lambda one: one.by_class[positive].recall
+        picks.setdefault("precision", lambda one: one.by_class[positive].precision)
+        if goal.prevalence:
+            picks.setdefault(restated, lambda one: one.restated_precision)
+        picks.setdefault("recall", lambda one: one.by_class[positive].recall)
+        if goal.aim is Aim.MAX_FPR:
+            picks["false-positive rate"] = lambda one: one.rates.false_positive_rate if one.rates else None
+    else:
+        picks.setdefault("macro F1", lambda one: one.macro_f1)
     picks.setdefault("accuracy", lambda one: one.accuracy)
     header = ["", *(f"{title} ({one.rows:,})" for title, one in cards.items())]
-    body = [[title, *(with_interval(pick(one)) for one in cards.values())] for title, pick in picks.items()]
+    body = [
+        [title, *(with_interval(pick(one) or Estimate()) for one in cards.values())]
+        for title, pick in picks.items()
+    ]
 
     def guessed(guess: Guess) -> list[str]:
-        figures = {METRIC_NAMES[card.goal.metric]: guess.metric, "accuracy": guess.accuracy}
+        figures = {goal.metric.words: guess.metric, "accuracy": guess.accuracy}
         told = ", ".join(f"{title} {figure(value)}" for title, value in figures.items())
-        return [f"always saying “{name(result.classes[guess.label])}”:", told]
+        return [f"always saying “{name(result.facts.classes[guess.label])}”:", told]
 
-    lines = columns([header, *body], "<" * len(header))
-    lines += columns([guessed(guess) for guess in (card.majority, card.flag_all) if guess], "<<")
-    if not card.beats_guessing:
-        lines += paragraph("The model is not clearly better than always giving one answer.", "! ")
-    return lines
+    lines = columns([header, *body], "<" * len(header)) + columns(list(map(guessed, card.guesses)), "<<")
+    return (
+        lines
+        if card.beats_guessing
+        else lines + paragraph("The model is not clearly better than guessing.", "! ")
+    )
 
 
-def _mistakes(result: Measurement, which: str) -> list[str]:
-    matrix, names = result.card.confusion, [name(own) for own in result.classes]
-    mistakes = counted(int(matrix.sum() - np.trace(matrix)), "mistake")
-    title = f"{mistakes} in {counted(result.card.rows, f'{which}row')}"
+def _mistakes(result: Diagnosis) -> list[str]:
+    matrix, names = result.card.confusion, [name(own) for own in result.facts.classes]
+    rows = counted(result.card.rows, "validation row" if result.facts.validation else "row")
+    title = f"{counted(int(matrix.sum() - np.trace(matrix)), 'mistake')} in {rows}"
+    lines = [title]
     if len(names) <= MOST_CLASSES_SHOWN:
         body = [
             [f"is {own}", *(f"{count:,}" for count in row)] for own, row in zip(names, matrix, strict=True)
         ]
         table = columns([["", *(f"said {own}" for own in names)], *body], "<" + ">" * len(names))
-        if max(map(len, table)) <= WIDTH:
-            return [title, *table]
-    errors = matrix - np.diag(np.diag(matrix))
-    worst = np.argsort(-errors, axis=None, kind="stable")[: min(MOST_CLASSES_SHOWN, np.count_nonzero(errors))]
-    pairs = [
-        [names[own], names[said], f"{errors[own, said]:,}"]
-        for own, said in zip(*np.divmod(worst, len(names)), strict=True)
+        lines += table if max(map(len, table)) <= WIDTH else []
+    if (len(lines) == 1 or len(names) > 3) and (pairs := confused_pairs(matrix, MOST_PAIRS_SHOWN)):
+        body = [[names[own], names[said], f"{count:,}"] for own, said, count in pairs]
+        lines += columns([["most often, is", "said", "rows"], *body], "<<>")
+    return lines
+
+
+def _by_class(result: Diagnosis) -> list[str]:
+    if len(result.facts.classes) == 2:
+        return []
+    seen = [
+        (own, figures)
+        for own, figures in zip(result.facts.classes, result.card.by_class, strict=True)
+        if figures.rows
     ]
-    table = columns([["is", "said", "rows"], *pairs], "<<>") if pairs else []
-    return [f"{title}; the commonest (--json has all)" if pairs else title, *table]
+    weakest = sorted(seen, key=lambda entry: entry[1].f1.value or 0)[:MOST_CLASSES_SHOWN]
+    rows = [
+        [
+            name(own, 26),
+            f"{one.rows:,}",
+            figure(one.precision.value),
+            figure(one.recall.value),
+            with_interval(one.f1),
+        ]
+        for own, one in weakest
+    ]
+    title = "Classes, weakest first" + (
+        f" ({len(weakest)} of {len(seen):,}; --json has all)" * (len(seen) > len(weakest))
+    )
+    return [title, *columns([["", "rows", "precision", "recall", "F1"], *rows], "<>>><")]
 
 
-def _curve(points: tuple[CurvePoint, ...], metric: str) -> list[str]:
-    errors = [(point.training_error, point.validation_error.value or 0.0) for point in points]
-    top = max(max(pair) for pair in errors) or 1.0
-    rows = [["rows", "training ○", "validation ●", "0%" + f"{top:.1%}".rjust(TRACK - 2), metric]]
-    for point, (training, validation) in zip(points, errors, strict=True):
-        ring, dot = (round(error / top * (TRACK - 1)) for error in (training, validation))
-        track = ["─" if min(ring, dot) < at < max(ring, dot) else " " for at in range(TRACK)]
-        track[ring], track[dot] = "○", "●"
-        shares = [f"{training:.1%}", f"{validation:.1%}"]
-        rows.append([f"{point.rows:,}", *shares, "".join(track), figure(point.metric.value)])
-    return ["Learning curve: error by training size", *columns(rows, ">>><>")]
+def _scores(result: Diagnosis) -> list[str]:
+    lines = []
+    if tradeoff := result.tradeoff:
+        areas = with_interval(tradeoff.average_precision), with_interval(tradeoff.roc_auc)
+        lines.append("Average precision {}   ROC AUC {}".format(*areas))
+    if reliability := result.reliability:
+        lines.append(
+            f"Calibration: probabilities are off by {reliability.error:.3f} on average (Brier score "
+            f"{reliability.brier:.3f})"
+        )
+    if band := result.band:
+        rule = result.decision
+        if isinstance(rule, Threshold):
+            which = "between {} and {}".format(*map(threshold_text, rule.band or ()))
+        else:
+            which = f"below probability {threshold_text(rule.doubt or 0)}"
+        coverage, error, inside = (
+            percent(one.value or 0) for one in (band.coverage, band.error, band.mistakes_inside)
+        )
+        lines += paragraph(
+            f"Unsure {which}: the model decides {coverage} of rows, and is wrong on {error} of those. "
+            f"A person who checks the rest sees {inside} of its mistakes."
+        )
+    return lines
 
 
 def _choices(choices: tuple[Choice, ...]) -> list[str]:
@@ -130,6 +188,6 @@ def _choices(choices: tuple[Choice, ...]) -> list[str]:
     width = max(len(choice.topic) for choice in choices)
     lines = ["Choices [and what changes them]"]
     for choice in choices:
-        flag = f" {unbroken(f'[{choice.flag}]')}" if choice.flag else ""
-        lines += paragraph(choice.message + flag, f"  {choice.topic:{width}}  ")
+        changer = f" {unbroken(f'[{choice.flag}]')}" if choice.flag else ""
+        lines += paragraph(choice.message + changer, f"  {choice.topic:{width}}  ")
     return lines

@@ -1,56 +1,57 @@
-"""From a trial's raw scores to probabilities, labels and figures, with no row judging itself."""
+"""From a trial's raw scores to probabilities, with no row calibrating itself."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Doubles, Rows
-from nextmove.metrics.decision import Decision, Goal, decide
-from nextmove.metrics.scorecard import Scorecard, score
-from nextmove.model.calibration import Blend, calibrate
-from nextmove.trials.runner import Scores
+from nextmove.base.arrays import Codes, Rows
+from nextmove.metrics.predictions import Predictions
+from nextmove.model.calibration import Blend, Calibration, calibrate
+from nextmove.trials.runner import Scores, Trial
+
+MOST_GROWTH = 1.4
 
 
-@dataclass(frozen=True, eq=False)
-class Verdicts:
-    """Held-out predictions for some rows of a dataset, and their figures."""
-
-    rows: Rows
-    probabilities: Doubles
-    predicted: Codes
-    card: Scorecard
+def calibrated(calibration: Calibration, scores: Scores, labels: Codes, units: Rows) -> Predictions:
+    probabilities = calibration.probabilities(scores.values)
+    return Predictions(labels[scores.rows], probabilities, units[scores.rows], scores.folds)
 
 
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """`blend` and `decision` are learned from all folds, for new rows."""
-
-    blend: Blend
-    decision: Decision
-    verdicts: Verdicts
-
-    def apply(self, scores: Scores, labels: Codes, units: Rows) -> Verdicts:
-        """Judge other scores of the same members, such as the sealed part's."""
-        probabilities = self.blend.calibration.probabilities(scores.values)
-        predicted = self.decision.labels(probabilities)
-        card = score(
-            self.verdicts.card.goal, labels[scores.rows], predicted, probabilities, units[scores.rows]
-        )
-        return Verdicts(scores.rows, probabilities, predicted, card)
-
-
-def assess(scores: Scores, labels: Codes, units: Rows, goal: Goal) -> Assessment:
-    """Each fold is calibrated and thresholded on the other folds, so neither step flatters the figures."""
+def assess(scores: Scores, labels: Codes, units: Rows) -> tuple[Blend, Predictions]:
+    """The blend of all folds, for new rows, and each fold calibrated on the others."""
     truth = labels[scores.rows]
     blend = calibrate(scores.values, truth)
-    probabilities = blend.calibration.probabilities(scores.values)
-    decision = decide(goal, truth, probabilities)
-    predicted = np.empty_like(truth)
+    probabilities = np.empty(scores.values.shape[1:])
     for fold in np.unique(scores.folds):
-        own, others = scores.folds == fold, scores.folds != fold
-        calibration = calibrate(scores.values[:, others], truth[others], near=blend).calibration
-        calibrated = calibration.probabilities(scores.values)
-        probabilities[own] = calibrated[own]
-        predicted[own] = decide(goal, truth[others], calibrated[others]).labels(calibrated[own])
-    card = score(goal, truth, predicted, probabilities, units[scores.rows])
-    return Assessment(blend, decision, Verdicts(scores.rows, probabilities, predicted, card))
+        own = scores.folds == fold
+        calibration = calibrate(scores.values[:, ~own], truth[~own], near=blend).calibration
+        probabilities[own] = calibration.probabilities(scores.values[:, own])
+    return blend, Predictions(truth, probabilities, units[scores.rows], scores.folds, stand_in=True)
+
+
+def for_refit(calibration: Calibration, trials: Sequence[Trial], rows: float) -> Calibration:
+    """The calibration of a two-class model that is fitted on `rows` rows, more than any fold was.
+
+    Scores spread out as a model sees more rows, which would carry rows across a threshold chosen on the
+    folds. The spread's growth along the curve is extrapolated and taken out.
+    """
+    step = doubling([trial.training_rows for trial in trials], rows)
+    if step is None or len(calibration.offsets) != 2:
+        return calibration
+    earlier, full = (
+        np.diff(calibration.logits(trial.validation.values)) for trial in (trials[step[0]], trials[-1])
+    )
+    growth = np.clip(((full.std() + 1e-6) / (earlier.std() + 1e-6)) ** step[1], 1 / MOST_GROWTH, MOST_GROWTH)
+    offsets = calibration.offsets / growth + [0, full.mean() * (1 - 1 / growth)]
+    return Calibration(calibration.weights / growth, offsets)
+
+
+def doubling(sizes: Sequence[float], rows: float) -> tuple[int, float] | None:
+    """Which size is nearest half the last, and how many steps like that lead from the last to `rows`."""
+    if len(sizes) < 2:
+        return None
+    earlier = min(range(len(sizes) - 1), key=lambda at: abs(sizes[at] - sizes[-1] / 2))
+    if sizes[earlier] >= sizes[-1]:
+        return None
+    return earlier, min(math.log(rows / sizes[-1]) / math.log(sizes[-1] / sizes[earlier]), 1.5)

@@ -1,6 +1,7 @@
 """The things that a trial can try."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,10 +9,14 @@ from typing import Any
 import numpy as np
 
 from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.data.dataset import Dataset
+from nextmove.features.blocks import applicable
+from nextmove.features.extract import extract_training
 from nextmove.features.table import Features
 from nextmove.learners.ensemble import Trainer
 from nextmove.recipe.recipe import Learner, Recipe
 from nextmove.trials.cache import digest
+from nextmove.trials.identity import cell_keys
 from nextmove.trials.runner import Scorer
 
 
@@ -37,6 +42,15 @@ class RecipeMethod:
     def start(self) -> Callable[[Rows], Scorer]:
         trainer = self.trainer()
         return lambda rows: partial(trainer.fit(rows).scores, self.features)
+
+
+def recipe_method(data: Dataset, recipe: Recipe, seed: int, executor: Executor) -> RecipeMethod:
+    """Make the features of those of the recipe's blocks that apply to the data."""
+    recipe = replace(recipe, features=applicable(recipe.features, data.schema))
+    cells = executor.submit(cell_keys, data)
+    features = extract_training(data, recipe, executor)
+    name = digest(data.schema, cells.result(), data.truth)
+    return RecipeMethod(recipe, features, data.truth, len(data.schema.classes), seed, name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,10 @@ from nextmove.trials.cache import TrialCache, digest
 from nextmove.trials.splits import Fold
 
 TRAINING_SAMPLE = 1000  # rows a fold on which training error is measured
-MOST_CURVE_CELLS = 1_000_000  # validation rows times classes a fold, below the largest size
+MOST_CURVE_ROWS, MOST_CURVE_CELLS = (
+    20_000,
+    1_000_000,
+)  # validated a fold below the largest size; times classes
 
 Scorer = Callable[[Rows], Singles]  # rows to scores: members by rows by classes
 
@@ -31,7 +34,7 @@ class Method(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Members' scores for some rows, and the fold whose model gave each."""
+    """Members' scores for some rows, in the data's order, and the fold whose model gave each."""
 
     rows: Rows
     folds: Rows
@@ -58,7 +61,7 @@ class Runner:
         self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]], advance: Advance
     ) -> Callable[[], list[Trial]]:
         """Start each fold on its growing `sizes`. The returned function waits, and gives one trial a size."""
-        most = max(MOST_CURVE_CELLS // self.classes, 1)
+        most = min(MOST_CURVE_ROWS, MOST_CURVE_CELLS // self.classes)
         futures: list[Future[list[Singles]]] = [
             self.executor.submit(_run_fold, method, fold, own_sizes, most, self.cache, advance)
             for fold, own_sizes in zip(folds, sizes, strict=True)
@@ -102,4 +105,5 @@ def _run_fold(
 def _gather(rows: list[Rows], values: list[Singles]) -> Scores:
     counts = [own.shape[1] for own in values]
     scored = np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])
-    return Scores(scored, np.repeat(np.arange(len(rows)), counts), np.concatenate(values, axis=1))
+    order, folds = np.argsort(scored, kind="stable"), np.repeat(np.arange(len(rows)), counts)
+    return Scores(scored[order], folds[order], np.concatenate(values, axis=1).take(order, axis=1))

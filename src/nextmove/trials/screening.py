@@ -41,17 +41,22 @@ def candidates(schema: Schema, features: Features, kinds: tuple[str, ...]) -> li
     return [learner for learner in found if not kinds or learner.kind in kinds]
 
 
+def usable(kind: str, features: Features) -> bool:
+    if kind == NaiveBayes.kind:
+        return bool(features.bags)
+    return kind == Linear.kind or len(features.sources) > 0
+
+
 def check_usable(kinds: tuple[str, ...], features: Features) -> None:
     for kind in kinds:
-        if kind == NaiveBayes.kind and not features.bags:
-            raise InputError(f"{kind} reads words, and there are no text features. Use linear or boosting.")
-        if kind in (Boosting.kind, ExtraTrees.kind) and not len(features.sources):
-            raise InputError(f"{kind} reads numbers and categories, and there are none. Use linear.")
+        if not usable(kind, features):
+            lacking = "text features" if kind == NaiveBayes.kind else "numbers or categories"
+            raise InputError(f"{kind} has nothing to read: there are no {lacking}. Use linear.")
 
 
 def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried: list[Learner]) -> Screening:
     most = TEXT_ROWS if method.features.bags else TABLE_ROWS
-    used = _enough(folds, runner.labels)
+    used = enough_folds(folds, runner.labels)
     sizes = [[min(len(fold.training), most)] for fold in used]
     with progress.stage("Screening learners", int(np.sum(sizes))) as advance:
         (trial,) = runner.submit(method.with_learners(tried), used, sizes, advance)()
@@ -67,7 +72,7 @@ def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried:
     return Screening([tried[at] for at in sorted(kept)], tried, round(trial.training_rows))
 
 
-def _enough(folds: tuple[Fold, ...], labels: Codes) -> tuple[Fold, ...]:
+def enough_folds(folds: tuple[Fold, ...], labels: Codes) -> tuple[Fold, ...]:
     """The last folds, which are the latest where time matters."""
     for count in range(2, len(folds)):
         sizes = np.bincount(np.concatenate([labels[fold.validation] for fold in folds[-count:]]))

@@ -43,6 +43,11 @@ class Split:
     by_time: bool
     choices: tuple[Choice, ...]
 
+    @property
+    def unsealed(self) -> Rows:
+        """The rows on which choices may be made, ordered as in a fold."""
+        return self.sealed.training if self.sealed else self.everything
+
 
 def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions) -> Split:
     """Rows from `own_rows` on were added for training, and never validate."""
@@ -52,12 +57,15 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
     splitter = _Splitter(labels, units, options)
     insists_on_time = options.method == "time" or (options.method is None and data.schema.time is not None)
     how = f"stratified random folds, seed {options.seed}"
-    if data.times is None and insists_on_time:
-        raise InputError("--split time needs times. Name the column that holds them with --time COL.")
-    if data.times is not None and options.method != "random":
-        timeline = cut_by_time(np.where(own, data.times, np.nan), labels, FOLDS, share)
+    times, order = data.times, ""
+    if times is None and insists_on_time:
+        if data.schema.source != "table":
+            raise InputError("--split time needs times, and these files have none. Leave it out.")
+        times, order = np.arange(len(labels), dtype=np.float64), " in the file"
+    if times is not None and options.method != "random":
+        timeline = cut_by_time(np.where(own, times, np.nan), labels, FOLDS, share)
         later = Choice(
-            "validation", f"folds, each validated on later rows{timeline.caveats}", "--split random"
+            "validation", f"folds, each validated on later rows{order}{timeline.caveats}", "--split random"
         )
         if (timeline.mostly_dated or insists_on_time) and (
             split := splitter.split(timeline.parts, later, True)

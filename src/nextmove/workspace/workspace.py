@@ -13,7 +13,8 @@ from nextmove.base.names import WORKSPACE_MARKER
 from nextmove.base.writing import replacing, unfinished_beside
 
 FORMAT = 1
-SUMMARY, MODEL, RECIPE, HELD_OUT = "run.json", "model.nextmove", "recipe.toml", "held-out.parquet"
+SUMMARY, MODEL, RECIPE = "run.json", "model.nextmove", "recipe.toml"
+HELD_OUT, GROUNDS = "held-out.parquet", "grounds.zip"
 
 
 @dataclass(frozen=True)

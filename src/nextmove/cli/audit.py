@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.cli import flags
+from nextmove.cli.display import print_result
+
+
+def audit(
+    context: Context,
+    data: Annotated[str, Argument(metavar="FILE", help="A table with a row for each held-out prediction.")],
+    label: flags.Label = None,
+    score: Annotated[
+        str | None, Option(metavar="COL", help="The positive class's score, for two classes.")
+    ] = None,
+    predicted: Annotated[str | None, Option(metavar="COL", help="The label that the model gave.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Rows that share this are not independent.")
+    ] = None,
+    positive: flags.Positive = None,
+    metric: flags.MetricName = None,
+    min_recall: flags.MinRecall = None,
+    min_precision: flags.MinPrecision = None,
+    max_fpr: flags.MaxFpr = None,
+    confidence: flags.Confidence = None,
+    cost_fp: flags.CostFp = None,
+    cost_fn: flags.CostFn = None,
+    threshold: flags.Threshold = None,
+    prevalence: flags.Prevalence = None,
+    unsure: flags.Unsure = None,
+    types: flags.Types = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    seed: flags.Seed = 0,
+    workspace: flags.Workspace = DEFAULT_WORKSPACE,
+    as_json: flags.Json = False,
+) -> None:
+    """Diagnose any model's predictions."""
+    from nextmove.loop.audit import audit
+
+    print_result(audit(**flags.keywords(context, but="workspace")), as_json)

@@ -1,0 +1,1 @@
+"""Checks for data that flatters a score. Each names its column and measures the effect."""

@@ -1,0 +1,108 @@
+"""Columns that name a row or an entity. They are left out, and an entity's rows are kept on one side."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from nextmove.base.phrases import flag, percent
+from nextmove.data.cells import as_text
+from nextmove.data.dataset import Dataset, Kind
+from nextmove.data.slicing import without_columns
+from nextmove.diagnose.checks.solo import MOST_ROWS, PARTS, solo
+from nextmove.diagnose.findings import Finding
+
+_PEOPLE = "patient|customer|client|user|person|participant|student|employee|member|household"
+_THINGS = (
+    "account|subject|case|record|row|order|invoice|encounter|visit|ticket|serial|device|policy|session|card"
+)
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uuid|guid)|id .*|(.* )?({_PEOPLE}|{_THINGS}) ?(id|no|nr|nbr|num|number|key|code)"
+)
+_PERSON_NAME = re.compile(rf"({_PEOPLE}|subject(?=.))( ?(id|no|nr|nbr|num|number|key|code|name))?")
+FEWEST_VALUES = 20
+FEW_ROWS_A_VALUE = 20  # beyond, a column such as `store_id` is a category worth learning from
+UNIQUE = 0.95
+REPEATING = 0.02  # of the rows, for an identifier to name an entity rather than a row
+EXPECTED_TIES = 8  # whole numbers with none, where a measurement would have this many, are serial numbers
+
+
+def set_aside_identifiers(
+    data: Dataset, kept: Collection[str], by_time: bool
+) -> tuple[Dataset, list[Finding]]:
+    """Without time folds or groups, the identifier that repeats most becomes the group."""
+    if data.schema.source != "table":
+        return data, []
+    distinct_rows = data.frame.n_unique()
+    inputs = [
+        (data.frame[column.name], column.kind) for column in data.schema.columns if column.name not in kept
+    ]
+    found = [(values, kind) for values, kind in inputs if _is_identifier(values, kind, distinct_rows)]
+    if len(found) == len(data.schema.columns):
+        found = []
+    if data.schema.id and data.schema.id not in (*kept, data.schema.group):
+        ids = data.ids.replace("", None).alias(data.schema.id)
+        numbers = ids.cast(pl.Float64, strict=False)
+        found.insert(0, (numbers, Kind.NUMBER) if numbers.count() == ids.count() else (ids, Kind.CATEGORY))
+    findings = [_finding(data, values, kind) for values, kind in found]
+    data = without_columns(data, [values.name for values, _ in found])
+    entities = [values for values, _ in found if _repeats(values, data) >= REPEATING * len(data)]
+    if entities and data.groups is None and not by_time:
+        entity = min(entities, key=lambda values: values.n_unique())
+        data = replace(data, schema=replace(data.schema, group=entity.name), groups=as_text(entity))
+    return data, findings
+
+
+def is_named_identifier(name: str) -> bool:
+    return any(pattern.fullmatch(_words(name)) for pattern in (_ID_NAME, _PERSON_NAME))
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+
+
+def _repeats(values: pl.Series, data: Dataset) -> int:
+    """Rows that share their value with an earlier row, and are not just copies of it."""
+    present = values.is_not_null()
+    count = values.drop_nulls().n_unique()
+    if count == present.sum() or count < FEWEST_VALUES:
+        return 0
+    return data.frame.with_columns(values).filter(present).n_unique() - count
+
+
+def _is_identifier(values: pl.Series, kind: Kind, distinct_rows: int) -> bool:
+    named, personal = is_named_identifier(values.name), _PERSON_NAME.fullmatch(_words(values.name))
+    if kind is Kind.TIME or (kind is Kind.TEXT and not _ID_NAME.fullmatch(_words(values.name))):
+        return False
+    present = values.drop_nulls()
+    if kind is Kind.NUMBER and (present.to_numpy() % 1).any():
+        return False
+    count = present.n_unique()
+    if count < FEWEST_VALUES:
+        return False
+    if personal or (named and count * FEW_ROWS_A_VALUE >= len(present)):
+        return True
+    if kind is Kind.CATEGORY:
+        return count >= UNIQUE * distinct_rows
+    return (
+        kind is Kind.NUMBER
+        and count == distinct_rows
+        and count**2 / 2 >= EXPECTED_TIES * np.ptp(present.to_numpy())
+    )
+
+
+def _finding(data: Dataset, values: pl.Series, kind: Kind) -> Finding:
+    rows = np.random.default_rng(0).permutation(len(data))[:MOST_ROWS]
+    kind = Kind.CATEGORY if kind is Kind.TEXT else kind
+    skill, count = (
+        solo(values[rows], kind, data.truth[rows], np.arange(len(rows)) % PARTS).skill,
+        values.drop_nulls().n_unique(),
+    )
+    message = (
+        f"{values.name!r} is an identifier ({count:,} values in {len(data):,} rows), so it is left out. "
+        f"Alone it explains {percent(round(skill, 3))} of the label. To learn from it: "
+        f"{flag('--keep', values.name)}."
+    )
+    return Finding("identifier", values.name, message, {"values": count, "skill": skill})

@@ -1,0 +1,60 @@
+"""`threshold`: a new goal for a stored run, from its held-out scores alone."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from nextmove.base import progress
+from nextmove.base.errors import InputError
+from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.diagnose.diagnosis import diagnose
+from nextmove.loop.goals import GoalOptions, Wish
+from nextmove.loop.results import Run
+from nextmove.loop.storing import store_run
+from nextmove.model.model import Model, load
+from nextmove.workspace.grounds import GROUNDS_FILE
+from nextmove.workspace.workspace import GROUNDS, HELD_OUT, Workspace
+
+
+def threshold(
+    *, workspace: Location = DEFAULT_WORKSPACE, run: int | None = None, **goal_options: Unpack[GoalOptions]
+) -> Run:
+    """Store the run's model with a new threshold as the latest run. Needs neither training nor the data.
+
+    The positive class, the prevalence and the unsure share carry over unless they are given anew.
+    """
+    wish, store = Wish(goal_options), Workspace(Path(workspace))
+    stored = store.run(run)
+    summary = stored.summary()
+    if len(summary["classes"]) != 2:
+        raise InputError(
+            f"Run {stored.number} has {len(summary['classes'])} classes, and a threshold needs two."
+        )
+    facts, evidence, before = GROUNDS_FILE.read(stored.folder / GROUNDS)
+    progress.notice(f"Using run {stored.number} in {workspace}.")
+    if wish.positive is not None:
+        facts = replace(
+            facts, choices=tuple(choice for choice in facts.choices if choice.topic != "positive")
+        )
+    wish.positive = wish.positive or summary["positive"]
+    goal, _ = wish.for_classes(facts.classes, facts.class_rows)
+    if goal.prevalence is None and goal.positive == before.positive:
+        goal = replace(goal, prevalence=before.prevalence)
+    diagnosis = diagnose(facts, evidence, replace(goal, unsure=wish.numbers.get("unsure", before.unsure)))
+    model = None
+    if facts.recipe:
+        model = Model(
+            replace(load(stored.model_path).parts, goal=diagnosis.card.goal, decision=diagnosis.decision)
+        )
+    result = Run.of(diagnosis, evidence, model, _held_rows(stored.folder / HELD_OUT))
+    origin = {name: summary[name] for name in ("inputs", "reading", "splitting")}
+    return store_run(store, result, evidence, origin | {"parent": stored.number})
+
+
+def _held_rows(path: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, columns=["id", "part"], glob=False)
+    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
+        raise InputError(f"{path} is damaged or missing. Run `nextmove run` again.") from error

@@ -1,0 +1,52 @@
+"""The model file."""
+
+from pathlib import Path
+
+from nextmove.base.archive import Format
+from nextmove.base.errors import InputError
+from nextmove.data.dataset import Column, Kind, Schema
+from nextmove.features.table import Space
+from nextmove.learners.binning import Binning
+from nextmove.learners.ensemble import Ensemble
+from nextmove.learners.forest import Forest
+from nextmove.learners.members import BoostedMember, LinearMember, VotingMember
+from nextmove.learners.weighting import Weighting
+from nextmove.metrics.decision import Likeliest, Shortfall, Threshold
+from nextmove.metrics.goal import Aim, Goal, Metric
+from nextmove.model.calibration import Calibration
+from nextmove.model.parts import Parts
+from nextmove.model.soundness import check_sound
+from nextmove.recipe.recipe import LEARNERS, Recipe
+
+PLAN_CLASSES: dict[str, type] = {"recipe": Recipe, **LEARNERS, "goal": Goal, "metric": Metric, "aim": Aim}
+MODEL_FILE = Format(
+    "model",
+    1,
+    {
+        **PLAN_CLASSES,
+        "model": Parts,
+        "schema": Schema,
+        "column": Column,
+        "kind": Kind,
+        "space": Space,
+        "ensemble": Ensemble,
+        "weighting": Weighting,
+        "binning": Binning,
+        "forest": Forest,
+        "linear-member": LinearMember,
+        "boosted-member": BoostedMember,
+        "voting-member": VotingMember,
+        "calibration": Calibration,
+        "shortfall": Shortfall,
+        "threshold": Threshold,
+        "likeliest": Likeliest,
+    },
+    "Copy or export it again, or train a new one with `nextmove run`.",
+)
+
+
+def read_parts(path: Path) -> Parts:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Write one with `nextmove export FILE`.")
+    parts: Parts = MODEL_FILE.read(path, check_sound)
+    return parts

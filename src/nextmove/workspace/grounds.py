@@ -1,0 +1,25 @@
+"""A two-class run's facts, held-out scores and goal: the grounds on which `threshold` sets a new one."""
+
+from nextmove.base.archive import Format
+from nextmove.base.choices import Choice
+from nextmove.diagnose.curve import Step
+from nextmove.diagnose.diagnosis import Evidence, Facts
+from nextmove.diagnose.findings import Finding
+from nextmove.metrics.predictions import Predictions, Scale
+from nextmove.model.file import PLAN_CLASSES
+
+GROUNDS_FILE = Format(
+    "grounds",
+    1,
+    {
+        **PLAN_CLASSES,
+        "facts": Facts,
+        "choice": Choice,
+        "finding": Finding,
+        "evidence": Evidence,
+        "step": Step,
+        "predictions": Predictions,
+        "scale": Scale,
+    },
+    "Make a new run with `nextmove run`.",
+)
