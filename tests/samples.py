@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from nextmove.data.read import ReadOptions, read_training
+from nextmove.metrics.predictions import Predictions
 
 SYLLABLES = ["ba", "ke", "lo", "mi", "nu", "pa", "re", "si", "to", "vu", "da", "fe"]
 WORDS = [first + second + third for first in SYLLABLES for second in SYLLABLES for third in "nrs"]
@@ -55,3 +56,14 @@ def tickets(count=300, seed=0, classes=3):
 
 def dataset(frame, **options):
     return read_training(frame, ReadOptions(**options))
+
+
+def calibrated(count, seed=0):
+    random = np.random.default_rng(seed)
+    chances = 1 / (1 + np.exp(3 - 2 * random.normal(size=count)))
+    return (random.random(count) < chances).astype(np.int32), np.stack([1 - chances, chances], axis=1)
+
+
+def predictions(truth, chances, units=None, **more):
+    rows = np.arange(len(truth))
+    return Predictions(truth, chances, rows if units is None else units, rows % 5, **more)

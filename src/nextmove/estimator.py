@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
@@ -31,7 +32,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         metric: str | None = None,
         positive: Any = None,
         recipe: Recipe | str | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.metric = metric
@@ -54,7 +55,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             positive=None if self.positive is None else names[classes.tolist().index(self.positive)],
             metric=self.metric,
             recipe=self.recipe,
-            seed=self.random_state,
+            seed=int(check_random_state(self.random_state).randint(2**31)),
             jobs=None if self.n_jobs == -1 else self.n_jobs,
         )
         stored = {name: place for place, name in enumerate(self.model_.classes)}

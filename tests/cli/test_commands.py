@@ -148,6 +148,27 @@ def test_a_mail_folder_runs_from_inside_and_an_unreadable_file_keeps_its_line(cl
         ("predict new.csv --model train.csv", "not a nextmove model"),
         ("evaluate new.csv --model absent", "no model file"),
         ("export new.csv", "is not a model"),
+        ("predict new.csv -o nextmove-work/runs/99", "part of a workspace"),
+        ("predict new.csv --model nextmove-work/runs/1/model.nextmove -o train.csv", "is an input"),
+        ("export -", "written to a file"),
+        ("run train.csv --min-recall 0.9 --max-fpr 0.1", "conflicting goals"),
+        ("run train.csv --cost-fp 1 --cost-fn 5 --threshold 0.3", "conflicting goals"),
+        ("run train.csv --cost-fp 1", "go together"),
+        ("run train.csv --cost-fp -1 --cost-fn 5", "above 0"),
+        ("run train.csv --min-recall 90", "between 0 and 1"),
+        ("run train.csv --min-recall 1", "promise perfection"),
+        ("run train.csv --confidence 0.9", "belongs to a promise"),
+        ("run train.csv --max-fpr 0.1 --confidence 95", "from 0.5"),
+        ("run train.csv --prevalence 0", "between 0 and 1"),
+        ("run train.csv --label ward --min-recall 0.9", "needs two classes"),
+        ("threshold --min-precision 1.2", "between 0 and 1"),
+        ("threshold --positive sik", "Did you mean 'sick'"),
+        ("audit train.csv", "--score COL"),
+        ("audit train.csv --score dse", "Did you mean 'dose'"),
+        ("audit train.csv --score ward", "is not a number"),
+        ("audit train.csv --predicted ward", "Spell the classes alike"),
+        ("audit train.csv --predicted ward --min-recall 0.9", "has no scores"),
+        ("audit train.csv --label ward --score dose", "needs two classes"),
         ("demo spma", "Did you mean 'spam'"),
     ],
 )
@@ -207,7 +228,7 @@ def test_demo_shows_every_command_and_says_what_is_generated(cli):
     assert finished.code == 0
     for phrase in ("Real data", "Generated mail", "because", "validated on later rows"):
         assert phrase in finished.out
-    for command in ("run", "predict", "evaluate", "export", "runs"):
+    for command in ("run", "threshold", "audit", "predict", "evaluate", "export", "runs"):
         assert f"$ nextmove {command}" in finished.out
 
 
@@ -230,3 +251,23 @@ def test_commands_import_only_what_they_need(trained, arguments, heavy):
     )
     loaded = json.loads(in_new_process("-c", script, *arguments).stderr.splitlines()[-1])
     assert "typer" in loaded and not set(heavy) & set(loaded)
+
+
+def test_predict_says_what_the_reader_decided_and_spares_a_model(cli, trained):
+    Path("comma.csv").write_text("dose;ward;height\n1,5;east;170,5\n-2,25;west\n")
+    notices = cli("predict", "comma.csv").err
+    assert "read 'dose' as decimal-comma" in notices and "missing values" in notices
+    cli("export", "m.nextmove")
+    assert "is a model" in cli("predict", "new.csv", "-o", "m.nextmove").err
+
+
+def test_a_tab_separated_txt_is_not_scored_as_one_text(cli):
+    messages().write_csv("train.csv")
+    Path("new.txt").write_text("message\tid\nhello there\t1\n")
+    cli("run", "train.csv")
+    assert "lacks the column 'text'" in cli("predict", "new.txt").err
+
+
+def test_add_can_be_repeated(cli, trained):
+    patients(50, seed=2).write_csv("more.csv")
+    assert cli("run", "train.csv", "--add", "new.csv", "--add", "more.csv", "--json").json["rows"] == 550

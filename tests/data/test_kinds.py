@@ -135,10 +135,14 @@ def test_other_columns_settle_a_spelling():
     assert read(["01/02/2024"] * 2, y=["12/31/2024"] * 2).frame["x"][0] == datetime(2024, 1, 2)
 
 
-def test_new_data_may_be_spelt_another_way_than_training():
+def test_a_new_file_may_be_spelt_another_way_than_training(tmp_path):
     schema = read(["1.5", "2"]).schema
     assert score(["1,234"], schema).frame["x"].to_list() == [1234]
-    assert score(["1,234", "2,5"], schema).frame["x"].to_list() == [1.234, 2.5]
+    (tmp_path / "new.csv").write_text("x;other\n1,234;7\n2,5;7\n")
+    (batch,) = stream_inputs(tmp_path / "new.csv", schema)
+    assert batch.frame["x"].to_list() == [1.234, 2.5]
+    # Rows in memory may come from anywhere, so they say nothing about each other.
+    assert score(["1,234", "2,5"], schema).frame["x"].to_list() == [1234, 2.5]
     schema = read(["2024-01-31", "2024-02-01"]).schema
     assert "--type x=day-first" in score(["01/02/2024"], schema).errors[0]
     with pytest.raises(InputError, match="two ways"):

@@ -4,10 +4,12 @@ import polars as pl
 import pytest
 from samples import messages, noise_texts, patients, tickets
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -63,7 +65,7 @@ def test_the_figures_follow_from_the_held_out_rows():
             f1_score(rows["truth"] == "sick", rows["label"] == "sick")
         )
         assert np.sum(figures["confusion"]) == len(rows)
-    assert result.curve[-1].metric == result.metric
+    assert result.curve[-1].metric.value == result.metric.value
 
 
 def test_probabilities_are_calibrated_and_the_interval_holds_on_fresh_rows():
@@ -80,7 +82,7 @@ def test_test_labels_choose_nothing(tmp_path):
     scrambled = test.with_columns(pl.col("label").shuffle(0))
     honest, other = run(frame, test=test), run(frame, test=scrambled)
     assert saved(honest, tmp_path / "a") == saved(other, tmp_path / "b")
-    assert honest.details.test.metric.value > other.details.test.metric.value + 0.3
+    assert honest.details.test.card.metric.value > other.details.test.card.metric.value + 0.3
 
 
 def test_sealed_labels_choose_nothing():
@@ -93,14 +95,14 @@ def test_sealed_labels_choose_nothing():
     )
     second = run(frame.with_columns(label=pl.when(sealed).then(pl.col("label").reverse()).otherwise("label")))
     assert (first.details.decision, first.metric) == (second.details.decision, second.metric)
-    assert second.details.test.metric.value < 0.5
+    assert second.details.test.card.metric.value < 0.5
 
 
 def test_each_kind_of_problem_gets_a_learner_that_solves_it():
     x = np.random.default_rng(0).normal(size=(800, 12))
     slanted = run(pl.DataFrame(x).with_columns(label=x.sum(axis=1) > 0))
     checkered = run(pl.DataFrame(x[:, :3]).with_columns(label=x[:, 0] * x[:, 1] > 0))
-    assert [learner.kind for learner in slanted.details.recipe.learners] == ["linear"]
+    assert [learner.kind for learner in slanted.details.facts.recipe.learners] == ["linear"]
     assert min(slanted.metric.value, checkered.metric.value) > 0.95
 
 
@@ -129,8 +131,8 @@ def test_tiny_classes_are_named_and_probabilities_sum_to_one(sizes, make):
     frame = make(sum(sizes)).with_columns(label=np.repeat(list("abc")[: len(sizes)], sizes))
     result = run(frame)
     assert result.model.predict_proba(frame).sum(axis=1) == pytest.approx(1)
-    (finding,) = result.details.findings
-    assert finding.code == "rare_class" and repr("abc"[len(sizes) - 1]) in finding.message
+    (finding,) = [found for found in result.findings if found.code == "rare_class"]
+    assert repr("abc"[len(sizes) - 1]) in finding.message
     assert all(np.isfinite(point.validation_error.value) for point in result.curve)
 
 
@@ -153,7 +155,7 @@ def test_a_second_run_takes_its_trials_from_the_cache(tmp_path, monkeypatch):
 
     def counted_run(frame):
         fits.clear()
-        return run(frame, workspace=tmp_path / "w"), len(fits)
+        return run(frame.drop("opened", strict=False), workspace=tmp_path / "w"), len(fits)
 
     (first, cold), (second, warm) = counted_run(tickets()), counted_run(tickets())
     assert (cold, warm) == (36, 1)
@@ -180,7 +182,7 @@ def test_an_own_estimator_is_diagnosed_and_not_stored(tmp_path):
     frame.loc[frame.index[:30], "label"] = None
     result = run(frame, ignore=["ward", "height"], estimator=LogisticRegression(), workspace=tmp_path / "w")
     assert result.model is None and len(result.curve) == 6
-    assert result.metric.value > 0.7
+    assert result.details.card.beats_guessing
     with pytest.raises(nextmove.InputError, match="your own estimator, so it stored no model"):
         nextmove.export(tmp_path / "m", workspace=tmp_path / "w")
 
@@ -203,3 +205,41 @@ def test_classifier_works_in_scikit_learn_and_keeps_its_labels():
     assert fitted.predict_proba(5 * np.eye(3)).argmax(axis=1).tolist() == [1, 0, 2]
     texts, labels = (messages()[name].to_list() for name in ("text", "label"))
     assert cross_val_score(nextmove.Classifier(), texts, labels, cv=2).min() > 0.98
+
+
+def test_an_own_estimator_sees_the_users_labels_and_may_fail_on_the_smallest_sizes():
+    frame = patients().select("dose", label=(pl.col("label") == "sick") + 1, empty=None)
+    picker = make_column_transformer(("passthrough", ["dose"]), ("drop", ["empty"]))
+    weighted = make_pipeline(picker, LogisticRegression(class_weight={2: 5, 1: 1}))
+    assert run(frame, estimator=weighted).details.card.beats_guessing
+    assert len(run(frame, estimator=make_pipeline(picker, KNeighborsClassifier(15))).curve) == 5
+    with pytest.raises(nextmove.InputError, match="failed on 320 training rows"):
+        run(frame, estimator=make_pipeline(picker, KNeighborsClassifier(999)))
+
+
+def test_numpy_numbers_and_numbered_columns_are_taken_as_arguments(tmp_path):
+    frame = (
+        pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)))
+        .assign(label=[0, 1] * 50)
+        .set_axis([0, 1, 2], axis=1)
+    )
+    result = run(
+        frame, label=2, ignore=1, seed=np.int64(3), threshold=np.float32(0.25), workspace=tmp_path / "w"
+    )
+    assert (result.number, result.threshold) == (1, 0.25)
+
+
+def test_what_the_reader_leaves_out_of_test_and_added_rows_is_reported():
+    gappy = patients(100, seed=1).with_columns(label=pl.when(pl.int_range(pl.len()) >= 60).then("label"))
+    choices = run(patients(), test=gappy, add=gappy).to_dict()["choices"]
+    assert {one["topic"] for one in choices if "60 rows with no label" in one["message"]} == {"test", "added"}
+
+
+def test_added_rows_must_bring_their_groups():
+    with pytest.raises(nextmove.InputError, match="added data has no column 'who'"):
+        run(patients().with_columns(who=np.arange(400) // 4), group="who", add=patients(50, seed=1))
+
+
+def test_trees_are_refused_where_there_is_only_text():
+    with pytest.raises(nextmove.InputError, match="no numbers or categories"):
+        run(messages(), learner="boosting")

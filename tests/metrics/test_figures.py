@@ -2,22 +2,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import calibrated, predictions
 from scipy.stats import binomtest
 from sklearn import metrics as oracle
 
 from nextmove.metrics import confusion
-from nextmove.metrics.decision import Goal, Metric, decide
 from nextmove.metrics.estimate import Estimate, proportion
-from nextmove.metrics.ranking import average_precision, sweep
+from nextmove.metrics.goal import Goal, Metric
+from nextmove.metrics.judgement import decide, judge
+from nextmove.metrics.ranking import average_precision, roc_auc, sweep
+from nextmove.metrics.rates import rates
 from nextmove.metrics.scorecard import score
 
 pairs = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=40)
-
-
-def calibrated(count, seed=0):
-    random = np.random.default_rng(seed)
-    chances = 1 / (1 + np.exp(3 - 2 * random.normal(size=count)))
-    return (random.random(count) < chances).astype(np.int32), np.stack([1 - chances, chances], axis=1)
 
 
 @given(pairs)
@@ -71,28 +68,28 @@ def test_copies_of_rows_do_not_narrow_an_interval():
     truth, chances = calibrated(300)
     predicted, goal = (chances[:, 1] > 0.4).astype(np.int32), Goal(Metric.F1, 1)
     rows = np.repeat(np.arange(300), 5)
-    copied = score(goal, truth[rows], predicted[rows], chances[rows], units=rows).metric
-    assert copied.low == pytest.approx(score(goal, truth, predicted, chances).metric.low)
+    copied = score(goal, predictions(truth[rows], chances[rows], rows), predicted[rows]).metric
+    assert copied.low == pytest.approx(score(goal, predictions(truth, chances), predicted).metric.low)
 
 
 def test_guesses_score_what_constant_answers_would():
     truth, chances = calibrated(500)
-    card = score(Goal(Metric.F1, 1), truth, truth, chances)
-    assert (card.majority.label, card.majority.metric, card.majority.accuracy) == (
+    card = score(Goal(Metric.F1, 1), predictions(truth, chances), truth)
+    assert (card.guesses[0].label, card.guesses[0].metric, card.guesses[0].accuracy) == (
         0,
         0,
         pytest.approx(1 - truth.mean()),
     )
-    assert card.flag_all.metric == pytest.approx(oracle.f1_score(truth, np.ones(500)))
+    assert card.guesses[1].metric == pytest.approx(oracle.f1_score(truth, np.ones(500)))
 
 
 def test_the_threshold_reaches_the_best_f1_and_the_best_accuracy():
     truth, chances = calibrated(50_000)
     precision, recall, _ = oracle.precision_recall_curve(truth, chances[:, 1])
     best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
-    labels = decide(Goal(Metric.F1, 1), truth, chances).labels(chances)
+    labels = decide(Goal(Metric.F1, 1), predictions(truth, chances)).labels(chances)
     assert oracle.f1_score(truth, labels) == pytest.approx(best, abs=0.002)
-    assert decide(Goal(Metric.ACCURACY, 1), truth, chances).value == pytest.approx(0.5, abs=0.04)
+    assert decide(Goal(Metric.ACCURACY, 1), predictions(truth, chances)).value == pytest.approx(0.5, abs=0.04)
 
 
 def test_with_few_positives_the_threshold_beats_the_exact_peak_on_fresh_rows():
@@ -102,7 +99,7 @@ def test_with_few_positives_the_threshold_beats_the_exact_peak_on_fresh_rows():
         truth, chances = calibrated(200, seed)
         precision, recall, cuts = oracle.precision_recall_curve(truth, chances[:, 1])
         peak = cuts[np.argmax(precision * recall / np.maximum(precision + recall, 1e-9))]
-        ours = decide(Goal(Metric.F1, 1), truth, chances).labels(fresh)
+        ours = decide(Goal(Metric.F1, 1), predictions(truth, chances)).labels(fresh)
         gains.append(oracle.f1_score(fresh_truth, ours) - oracle.f1_score(fresh_truth, fresh[:, 1] >= peak))
     assert np.mean(gains) > 0.005
 
@@ -111,10 +108,48 @@ def test_rare_classes_are_weighted_up_for_macro_f1_but_not_for_accuracy():
     random = np.random.default_rng(0)
     chances = random.dirichlet([6, 1, 1], 5000)
     truth = (random.random((5000, 1)) > chances.cumsum(axis=1)).sum(axis=1).astype(np.int32)
-    lifted = decide(Goal(Metric.MACRO_F1, None), truth, chances).labels(chances)
-    plain = decide(Goal(Metric.ACCURACY, None), truth, chances).labels(chances)
+    lifted = decide(Goal(Metric.MACRO_F1, None), predictions(truth, chances)).labels(chances)
+    plain = decide(Goal(Metric.ACCURACY, None), predictions(truth, chances)).labels(chances)
     assert np.array_equal(plain, chances.argmax(axis=1))
     assert (
         oracle.f1_score(truth, lifted, average="macro")
         > oracle.f1_score(truth, plain, average="macro") + 0.05
     )
+
+
+@given(pairs.filter(lambda rows: len({truth == 0 for truth, _ in rows}) == 2))
+def test_the_sweep_and_roc_auc_equal_scikit_learns_with_ties(rows):
+    truth, scores = np.array(rows).T
+    swept = sweep(truth == 0, scores - 1.5)
+    precision, recall, thresholds = oracle.precision_recall_curve(truth == 0, scores - 1.5)
+    assert swept.scores[::-1].tolist() == thresholds.tolist()
+    assert (swept.hits / swept.flagged)[::-1] == pytest.approx(precision[:-1])
+    assert (swept.hits / swept.positives)[::-1] == pytest.approx(recall[:-1])
+    assert roc_auc(swept).value == pytest.approx(oracle.roc_auc_score(truth == 0, scores))
+    for cut in (-2, -0.5, 0, 9):
+        flagged = scores - 1.5 >= cut
+        assert swept.at(cut) == (np.sum(flagged & (truth == 0)), np.sum(flagged & (truth != 0)))
+
+
+def test_best_f1_is_not_flattered_by_tuning_on_few_positives():
+    fresh_truth, fresh = calibrated(20_000)
+    gaps = []
+    for seed in range(1, 300):
+        judged = judge(Goal(Metric.F1, 1), predictions(*calibrated(150, seed)))
+        gaps.append(judged.card.metric.value - oracle.f1_score(fresh_truth, judged.decision.labels(fresh)))
+    assert abs(np.mean(gaps)) < 0.02
+
+
+def test_restated_precision_and_cost_follow_bayes_and_their_intervals_cover():
+    draws = np.random.default_rng(0).binomial([60, 900], [0.8, 0.02], (400, 2))
+    found = [rates(np.array([[900 - alarms, alarms], [60 - hits, hits]]), 1) for hits, alarms in draws]
+    precision, cost = 0.8 * 0.005 / (0.8 * 0.005 + 0.02 * 0.995), 0.995 * 0.02 + 50 * 0.005 * 0.2
+    exact = rates(np.array([[882, 18], [12, 48]]), 1)
+    assert (exact.precision_at(0.005).value, exact.cost_at(0.005, (1, 50)).value) == pytest.approx(
+        (precision, cost)
+    )
+    for truth, figure in (
+        (precision, lambda one: one.precision_at(0.005)),
+        (cost, lambda one: one.cost_at(0.005, (1, 50))),
+    ):
+        assert 0.92 <= np.mean([figure(one).low <= truth <= figure(one).high for one in found]) <= 0.985

@@ -178,3 +178,17 @@ def test_explanations_are_the_same_alone_or_in_a_batch(model):
     together = model.predictions(rows, explain=True)["why"]
     for at in (0, 2999):
         assert model.predictions(rows[at], explain=True)["why"][0] == together[at]
+
+
+def test_one_oddly_spelt_cell_changes_no_other_row(tmp_path):
+    model = nextmove.run(patients(), workspace=None).model
+    rows = [{"dose": dose, "ward": "east", "height": "170"} for dose in ["-1.234"] * 60 + ["2,5"]]
+    pl.DataFrame(rows).write_csv(tmp_path / "rows.csv")
+    alone = model.predict_proba(rows[0])[0]
+    for batch in (rows[-2:], tmp_path / "rows.csv"):
+        assert np.array_equal(model.predict_proba(batch)[0], alone)
+
+
+def test_a_pandas_row_is_one_row(model):
+    frame = pd.DataFrame(tickets(3).to_dict(as_series=False))
+    assert np.array_equal(model.predict_proba(frame.iloc[1]), model.predict_proba(frame)[1:2])

@@ -124,9 +124,65 @@ def test_every_size_of_the_curve_has_every_class_when_labels_are_sorted():
     [
         (pl.concat([messages(2)] * 10), {}, {}, "Too few distinct rows"),
         (patients(100).with_columns(day=1), {"time": "day"}, {}, "several distinct times"),
-        (patients(100), {}, {"method": "time"}, "--time COL"),
+        (
+            patients(400).with_row_index("day").with_columns(who=pl.col("day") % 3),
+            {"time": "day", "group": "who"},
+            {},
+            "Drop --group",
+        ),
     ],
 )
 def test_what_cannot_be_split_says_why(frame, reading, options, cause):
     with pytest.raises(InputError, match=cause):
         split_of(frame, reading=reading, **options)
+
+
+def test_copies_in_a_narrow_table_stay_together():
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {
+            "age": random.integers(18, 80, 200),
+            "sex": random.choice(["f", "m"], 200),
+            "label": np.arange(200) % 2,
+        }
+    )
+    _, split = split_of(pl.concat([frame] * 6))
+    assert_apart(split, np.arange(1200) % 200)
+
+
+@pytest.mark.parametrize("groups", [8, 300])
+def test_copies_never_train_for_each_other_even_where_they_chain_the_groups_up(groups):
+    who = np.random.default_rng(0).integers(0, groups, 900)
+    _, split = split_of(pl.concat([messages(300)] * 3).with_columns(who=who), reading={"group": "who"})
+    assert_apart(split, np.arange(900) % 300)
+    assert_apart(split, who)
+
+
+def test_a_text_is_a_copy_whatever_its_case_and_its_other_columns():
+    texts = noise_texts(300, words=6)
+    frame = pl.DataFrame(
+        {
+            "text": texts + [text.upper() for text in texts],
+            "sent": np.arange(600) / 7,
+            "label": np.arange(600) % 2,
+        }
+    )
+    assert_apart(split_of(frame)[1], np.arange(600) % 300)
+
+
+def test_stock_answers_in_different_rows_are_not_copies():
+    answers = np.resize(noise_texts(30, words=14), 900)
+    assert np.bincount(split_of(patients(900).with_columns(answer=answers))[1].units.numbers).max() == 1
+
+
+def test_added_rows_train_only_for_later_rows():
+    days = np.tile(np.arange(1000), 2)
+    _, split = split_of(patients(2000).with_columns(day=days), own_rows=1000, reading={"time": "day"})
+    for fold in all_folds(split):
+        assert days[fold.training].max() < days[fold.validation].min()
+        assert fold.validation.max() < 1000 <= fold.training.max()
+
+
+def test_without_times_the_order_of_the_file_can_stand_for_them():
+    _, split = split_of(patients(500), method="time")
+    assert all(fold.training.max() < fold.validation.min() for fold in split.folds)

@@ -22,8 +22,9 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
+    # /dev/stdout may lead to a file that the shell is appending to.
+    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+        with path.open("ab") as device:
             yield device
         return
     path = path.resolve()

@@ -11,6 +11,8 @@ from nextmove.base.errors import InputError
 from nextmove.cli import audit, demo, evaluate, export, predict, run, runs, threshold
 from nextmove.cli.display import Terminal, complain
 
+INTERRUPTED = 130
+
 app = typer.Typer(
     help="Train a first classifier on mail, text or a table, and see how good it is. Try: nextmove demo",
     no_args_is_help=True,
@@ -68,9 +70,15 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading Numba makes a great many objects that all stay alive, so frequent collections find nothing.
     gc.set_threshold(200_000, 50, 50)
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         invoke()
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            # Drafts are cleared away by now, and a kernel cannot be stopped, so do not wait for the threads.
+            complain("Interrupted.")
+            os._exit(INTERRUPTED)
+        raise
     finally:
         gc.freeze()

@@ -44,6 +44,15 @@ def demo(
         print(*_examples(predictions), sep="\n")
         show("evaluate", fresh)
         show("export", folder / f"{own}.nextmove")
+    print("", "━━ any model's predictions ".ljust(80, "━"), sep="\n")
+    show(
+        "audit",
+        _with_truth(predictions, fresh, folder / "to-audit.csv"),
+        "--label",
+        "truth",
+        "--predicted",
+        "label",
+    )
     show("runs")
     print("\nNow with your own data: nextmove run DATA")
 
@@ -60,3 +69,15 @@ def _examples(predictions: Path) -> list[str]:
         lines.append(f"  {row['id']} is {row['label']}, with probability {row['p_' + row['label']]:.3f}")
         lines += paragraph("; ".join(map(unbroken, row["why"].split("; "))), "    because ")
     return lines
+
+
+def _with_truth(predictions: Path, labelled: Path, output: Path) -> Path:
+    """The predictions beside the true labels, as another tool's user would bring them."""
+    import polars as pl
+
+    from nextmove.data.read import read_training
+
+    data = read_training(labelled)
+    table = pl.read_csv(predictions, glob=False).select("id", "label")
+    table.with_columns(truth=pl.Series(data.schema.classes).gather(data.truth)).write_csv(output)
+    return output

@@ -63,7 +63,12 @@ Unsure = Annotated[Number, Option(metavar="F", help="Leave this share of doubtfu
 
 def keywords(context: Context, but: str | None = None) -> dict[str, Any]:
     """A command's flags as the keywords of its Python function, which have the same names."""
-    given = {name: value for name, value in context.params.items() if name not in ("as_json", but)}
+    # A repeatable flag that was never given arrives as an empty tuple.
+    given = {
+        name: None if value == () else value
+        for name, value in context.params.items()
+        if name not in ("as_json", but)
+    }
     return given | ({"types": _parse_types(given["types"])} if "types" in given else {})
 
 

@@ -30,8 +30,10 @@ def run(
     types: flags.Types = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
-    test: Annotated[Text, Option(metavar="DATA", help="Test on these rows, and seal none.")] = None,
-    add: Annotated[Text, Option(metavar="DATA", help="More rows, for training only.")] = None,
+    test: Annotated[
+        Texts, Option(metavar="DATA", help="Test on these rows, and seal none. Repeatable.")
+    ] = None,
+    add: Annotated[Texts, Option(metavar="DATA", help="More rows, for training only. Repeatable.")] = None,
     split: Annotated[
         Text, Option(metavar="HOW", help="random or time. Default: time if rows have times.")
     ] = None,

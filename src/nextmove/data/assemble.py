@@ -22,7 +22,7 @@ def row_ids(cells: Cells, column: str | None, positions: NDArray[np.int64]) -> p
     if cells.ids is not None:
         return cells.ids.alias("id")
     if column is not None:
-        return as_text(cells.frame[column]).str.strip_chars().fill_null("").alias("id")
+        return as_text(cells.frame[column]).fill_null("").alias("id")
     return pl.Series("id", positions + 1).cast(pl.String)
 
 
@@ -80,6 +80,7 @@ def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64
         ids=None if cells.ids is None else cells.ids.gather(positions),
         times=None if cells.times is None else cells.times[positions],
         choices=tuple(choices),
+        is_file=cells.is_file,
     )
     return kept, positions, count
 

@@ -40,6 +40,7 @@ class Cells:
     times: NDArray[np.float64] | None = None
     errors: pl.Series | None = None
     choices: tuple[Choice, ...] = ()
+    is_file: bool = True  # one program wrote it all, so a row's spelling says something about the others
 
 
 def fold(name: str) -> str:

@@ -42,7 +42,7 @@ def read_folder(root: Path, request: Request) -> Iterator[Cells]:
             raise InputError(f"{root} holds no files to read. Check the path.")
         return
     documents = []
-    with progress.stage("Reading files") as advance:
+    with progress.stage("Reading") as advance:
         for document in walk.labelled_documents():
             documents.append(document)
             if len(documents) % 100 == 0:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from numbers import Real
 from typing import Any
 
@@ -108,6 +108,8 @@ def cell_text(value: object) -> str | None:
         return str(value).lower()
     if isinstance(value, float | np.floating):
         return None if np.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, timedelta):
+        return str(value.total_seconds())
     if isinstance(value, bytes):
         return decode(value)
     if isinstance(value, np.ndarray):

@@ -44,15 +44,17 @@ def infer(cells: Mapping[str, pl.Series], stated: Mapping[str, Column]) -> Conve
     values = first.values | second.values
     columns = [
         revised.get(column.name)
-        or _with_missing(_with_spelling(column, values[column.name]), junk.get(column.name))
+        or _with_missing(
+            _with_spelling(column, values[column.name]), junk.get(column.name), values[column.name]
+        )
         for column in first.columns
     ]
     return Converted(columns, values, first.unread.filter(~pl.col("name").is_in(list(wrong))))
 
 
-def _with_missing(column: Column, junk: pl.Series | None) -> Column:
+def _with_missing(column: Column, junk: pl.Series | None, values: pl.Series) -> Column:
     """A word that training has again and again will be in new data too, and must not be an error there."""
-    if junk is None or junk.n_unique() == len(junk):
+    if junk is None or junk.n_unique() == len(junk) or not values.count():
         return column
     return replace(column, missing=min(junk.mode()))
 

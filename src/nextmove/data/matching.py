@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 from nextmove.base.phrases import listing
 from nextmove.data.assemble import labelled_rows, row_errors, row_groups, row_ids, row_times, unread_choices
@@ -38,7 +39,7 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions) -> Datase
         labels.codes[positions],
         row_groups(cells, names.find(options.group) or names.find(schema.group)),
         row_times(cells, time, stated, schema.time_spelling)[0],
-        choices=(*cells.choices, *unread_choices(cells, converted)),
+        choices=(*cells.choices, *unread_choices(cells, converted), *_respelt(schema.columns, converted)),
         unlabelled=unlabelled,
     )
 
@@ -62,7 +63,7 @@ def match_inputs(batches: Iterable[Cells], schema: Schema, options: ReadOptions)
             positions,
             times=cells.times,
             errors=row_errors(cells, converted),
-            choices=cells.choices,
+            choices=(*cells.choices, *_respelt(columns, converted)),
         )
         # A spelling that one batch shows holds for the rest of the file.
         columns, start = converted.columns, start + len(positions)
@@ -110,7 +111,20 @@ def _convert(cells: Cells, columns: Iterable[Column], stated: dict[str, Column])
     absent = pl.Series(dtype=pl.String).extend_constant(None, cells.frame.height)
     series = {name: absent if source is None else cells.frame[source] for name, source in found.items()}
     renamed = {name: replace(stated[source], name=name) for name, source in found.items() if source in stated}
-    return convert(series, columns, renamed)
+    stored = {} if cells.is_file else {column.name: column for column in columns if column.spelling}
+    return convert(series, columns, stored | {name: own for name, own in renamed.items() if own.spelling})
+
+
+def _respelt(before: Iterable[Column], converted: Converted) -> list[Choice]:
+    return [
+        Choice(
+            "spelling",
+            f"read {new.name!r} as {new.spelling}; training had it {old.spelling}",
+            "--type COL=KIND",
+        )
+        for old, new in zip(before, converted.columns, strict=True)
+        if old.spelling not in (None, new.spelling)
+    ]
 
 
 def _frame(converted: Converted) -> pl.DataFrame:

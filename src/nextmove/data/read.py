@@ -1,6 +1,9 @@
 """The three ways to read data: to train on, to measure a model with, and to score."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+from pathlib import Path
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
@@ -20,7 +23,7 @@ DEFAULTS = ReadOptions()
 
 def read_training(source: Source, options: ReadOptions = DEFAULTS) -> Dataset:
     """Labelled rows of two classes or more, with the Schema inferred from them."""
-    with progress.stage("Reading"):
+    with _reading(source):
         cells = _labelled_cells(source, _request(options, None, labelled=True))
         return (
             from_table(cells, options) if cells.labels is None else from_folder(cells, cells.labels, options)
@@ -29,7 +32,7 @@ def read_training(source: Source, options: ReadOptions = DEFAULTS) -> Dataset:
 
 def read_labelled(source: Source, schema: Schema, options: ReadOptions = DEFAULTS) -> Dataset:
     """Labelled rows with the columns and classes of `schema`."""
-    with progress.stage("Reading"):
+    with _reading(source):
         return match_labelled(
             _labelled_cells(source, _request(options, schema, labelled=True)), schema, options
         )
@@ -38,6 +41,12 @@ def read_labelled(source: Source, schema: Schema, options: ReadOptions = DEFAULT
 def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
     """Batches with one row an input, in order. An unreadable input keeps its row, with `errors` set."""
     return match_inputs(read_cells(source, _request(options, schema, labelled=False)), schema, options)
+
+
+def _reading(source: Source) -> AbstractContextManager[object]:
+    """A folder counts its files on a bar of its own."""
+    is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
+    return nullcontext() if is_folder else progress.stage("Reading")
 
 
 def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Request:

@@ -45,6 +45,7 @@ MISSING = [
     ),
 ]
 LONGEST_VALUE = 64
+SLIPS = 0.02  # of the values that have two readings
 FIRST, SECOND = pl.col("first"), pl.col("second")
 
 
@@ -133,11 +134,22 @@ def _may_be_second(table: pl.DataFrame) -> bool:
 
 def _shown(table: pl.DataFrame, columns: list[Column]) -> dict[str, str]:
     """A column shows a spelling if some value can only be read that way, and none only the other way."""
-    only = table.filter(FIRST.is_null() != SECOND.is_null()).select("column", second=FIRST.is_null()).unique()
+    counts = table.group_by("column").agg(
+        first=(FIRST.is_not_null() & SECOND.is_null()).sum(),
+        second=(FIRST.is_null() & SECOND.is_not_null()).sum(),
+        either=(FIRST != SECOND).sum(),
+    )
+    # One slip must not overturn the spelling that a model was trained on.
+    only = [
+        (index, second)
+        for index, *telling, either in counts.iter_rows()
+        for second, count in enumerate(telling)
+        if count > (SLIPS * either if columns[index].spelling else 0)
+    ]
     own: dict[str, set[str]] = {}
     # Columns that training spelt differently say nothing about each other.
     neighbours: dict[str | None, set[str]] = {}
-    for index, second in only.iter_rows():
+    for index, second in only:
         column = columns[index]
         spelling = SPELLINGS[column.kind][second]
         own.setdefault(column.name, set()).add(spelling)

@@ -81,6 +81,9 @@ def _is_one_text(stream: Stream, request: Request) -> bool:
     if more and stream.is_standard_input:
         # A piped table with a misspelt column must be refused, not scored as one text.
         return False
+    if more and "\t" in first_line.strip() and more[0].count("\t") == first_line.count("\t"):
+        # Excel saves tab-separated tables as .txt.
+        return False
     return request.expected.isdisjoint(fold(cell.strip(' "')) for cell in re.split("[,;\t|]", first_line))
 
 
@@ -91,6 +94,10 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells]:
         frame = frames.from_polars(source)
     elif frames.is_pandas(source, "DataFrame"):
         frame = frames.from_pandas(source)
+    elif frames.is_pandas(source, "Series") and request.expected & {
+        fold(str(name)) for name in source.index[:100]
+    }:
+        frame = frames.from_rows([source.to_dict()])
     elif isinstance(source, Mapping):
         frame = frames.from_mapping(source)
     else:
@@ -103,7 +110,7 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells]:
         if not items and not request.labelled:
             return
         frame = frames.from_rows(items)
-    yield Cells(frame, numbered("row"))
+    yield Cells(frame, numbered("row"), is_file=False)
 
 
 def _read_texts(items: list[Any], request: Request) -> Iterator[Cells]:

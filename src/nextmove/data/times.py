@@ -21,7 +21,8 @@ MOMENT = (
 
 def time_parts(values: pl.Expr) -> pl.Expr:
     """Folded values split into the columns that `time_readings` takes."""
-    return values.str.extract_groups(MOMENT).struct.unnest()
+    whole_months = values.str.replace(r"^((?:19|20)\d\d[-/]\d\d)$", "${1}-01")
+    return whole_months.str.extract_groups(MOMENT).struct.unnest()
 
 
 def time_readings() -> tuple[pl.Expr, pl.Expr]:

@@ -35,6 +35,10 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
         raise InputError(
             f"The time column {roles.time!r} is empty. Name another with --time COL, or drop the flag."
         )
+    if roles.group is not None and not cells.frame[roles.group].count():
+        raise InputError(
+            f"The group column {roles.group!r} is empty. Name another with --group COL, or drop the flag."
+        )
     converted = infer({name: cells.frame[name] for name in roles.inputs}, stated)
     columns = [column for column in converted.columns if _has_values(column, converted.values[column.name])]
     choices = [*roles.choices, _kinds_choice(columns), *cells.choices, *unread_choices(cells, converted)]

@@ -28,8 +28,8 @@ def folded(values: pl.Expr) -> pl.Expr:
 
 
 def canonical(values: pl.Expr) -> pl.Expr:
-    """Folded, and with 1.0 as 1 and 2.50 as 2.5, because spreadsheets and frames rewrite numbers."""
-    return folded(values).str.replace(r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", "${1}${2}")
+    """Folded, and with 1.0 as 1, because spreadsheets and frames rewrite numbers. Code 3.10 is not 3.1."""
+    return folded(values).str.replace(r"^(-?\d+)\.0*$", "${1}")
 
 
 def clean_categories(cells: pl.Series) -> pl.Series:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from nextmove.base.choices import Choice
 from nextmove.diagnose.curve import CurvePoint, Step, curve_point
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.refit import allowing_for_gain, extrapolated
 from nextmove.diagnose.reliability import Band, Reliability, find_band, find_reliability
 from nextmove.diagnose.skew import misleading_accuracy, rare_classes
 from nextmove.diagnose.tradeoff import Tradeoff, find_tradeoff
@@ -13,7 +14,7 @@ from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Goal
 from nextmove.metrics.judgement import Judgement, apply, judge
 from nextmove.metrics.predictions import Predictions, Scale
-from nextmove.metrics.scorecard import Scorecard, allowing_for_gain
+from nextmove.metrics.scorecard import Scorecard
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.assessment import doubling
 
@@ -58,6 +59,9 @@ class Diagnosis:
     facts: Facts
     scale: Scale
     main: Judgement
+    expected: (
+        float | None
+    )  # the headline of the model that ships, which learns from more rows than the folds'
     test: Judgement | None
     without_leaks: Estimate | None
     tradeoff: Tradeoff | None
@@ -81,15 +85,18 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     predictions = evidence.main
     main = judge(goal, predictions) if settled is None else apply(goal, settled, predictions)
     judged = [*(judge(goal, step.validation) for step in evidence.steps[:-1]), main]
+    expected = None
     if step := doubling([step.rows for step in evidence.steps], facts.rows):
-        # The model that ships learns from more rows than the folds' models did.
-        main = replace(main, card=allowing_for_gain(main.card, judged[step[0]].card, step[1]))
+        earlier, steps = judged[step[0]].card, step[1]
+        expected = extrapolated(main.card, earlier, steps)
+        main = replace(main, card=allowing_for_gain(main.card, earlier, steps))
     rule, card = main.decision, main.card
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
         facts,
         predictions.scale,
         main,
+        expected,
         apply(goal, rule, evidence.test) if evidence.test else None,
         judge(goal, evidence.without_leaks).card.metric if evidence.without_leaks else None,
         find_tradeoff(goal, rule, predictions, card.clumped) if isinstance(rule, Threshold) else None,

@@ -9,7 +9,7 @@ import polars as pl
 from nextmove.base import progress
 from nextmove.base.arrays import Codes, Keys
 from nextmove.base.workers import IN_PLACE
-from nextmove.data.dataset import Column, Dataset
+from nextmove.data.dataset import Column, Dataset, Kind
 from nextmove.features.bags import Bag, BagBuilder
 from nextmove.features.blocks import BLOCKS, MeasureBlock, TermBlock, term_blocks
 from nextmove.features.hashing import START, chain, hash_strings
@@ -105,4 +105,5 @@ def _assemble(data: Dataset, recipe: Recipe, space: Space, bags: dict[str, Bag],
     places = {column: place for place, column in enumerate(data.schema.columns)}
     read = [*(column for column, _ in measures), *_category_columns(data, recipe)]
     sources = np.array([places[column] for column in read], np.int32)
-    return Features(space, bags, numbers, np.ascontiguousarray(levels.T), sources)
+    has_table = any(column.kind is not Kind.TEXT and column.role is None for column in read)
+    return Features(space, bags, numbers, np.ascontiguousarray(levels.T), sources, has_table)

@@ -34,6 +34,7 @@ class Features:
     numbers: Doubles  # rows by measures; NaN where missing
     levels: Codes  # rows by category columns; UNKNOWN where the space lacks the value
     sources: Codes  # for each measure and then each category column, its place in the schema
+    has_table: bool  # some of those are not just measures of a text
 
     def __len__(self) -> int:
         return len(self.numbers)

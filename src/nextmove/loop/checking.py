@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from nextmove.data.dataset import Dataset
-from nextmove.data.slicing import without_columns
 from nextmove.diagnose.checks.dominance import dominant_columns
 from nextmove.diagnose.checks.duplicates import duplicates
 from nextmove.diagnose.checks.entities import repeated_entities
@@ -57,7 +56,5 @@ def scores_without(
         return None
     if rescreen is not None or not method.recipe.learners:
         kinds = tuple(kind for kind in rescreen or () if usable(kind, method.features))
-        method, _ = choose_learners(
-            probe.runner, without_columns(probe.data, names), probe.split, method.with_learners([]), kinds
-        )
+        method, _ = choose_learners(probe.runner, probe.split, method.with_learners([]), kinds)
     return probe.trial(method, probe.split.folds, len(probe.data))

@@ -1,56 +1,81 @@
-"""Measure a user's own estimator, handing it rows in the form in which the user gave them."""
+"""Measure a user's own estimator, handing it rows and labels in the form in which the user gave them."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from nextmove.base.arrays import Rows
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
+from nextmove.data.cells import fold
 from nextmove.data.dataset import Dataset, Kind
-from nextmove.data.read import Source
+from nextmove.data.frames import is_pandas
+from nextmove.data.read import ReadOptions
 from nextmove.loop.training import Outcome, measure
 from nextmove.trials.methods import EstimatorMethod
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Split
 
 
-def measure_estimator(runner: Runner, estimator: Any, source: Source, data: Dataset, split: Split) -> Outcome:
+def measure_estimator(
+    runner: Runner, estimator: Any, source: Any, reading: ReadOptions, data: Dataset, split: Split
+) -> Outcome:
+    from sklearn.base import is_regressor
+
     if isinstance(estimator, type):
         raise InputError(f"estimator= is a class. Pass an instance: {estimator.__name__}().")
-    if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")):
-        raise InputError("estimator= must be a scikit-learn classifier or pipeline, with fit and predict.")
-    method = EstimatorMethod(
-        estimator, _inputs(estimator, source, data), data.truth, len(data.schema.classes)
+    if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")) or is_regressor(
+        estimator
+    ):
+        raise InputError("estimator= must be a scikit-learn classifier, or a pipeline that ends in one.")
+    frame = source if isinstance(source, pl.DataFrame) or is_pandas(source, "DataFrame") else None
+    inputs = _texts(data) if _wants_texts(estimator) else _table(frame, reading, data)
+    outcome, _ = measure(
+        runner,
+        split,
+        EstimatorMethod(estimator, inputs, data.truth, _class_values(frame, data)),
+        lambda _: None,
     )
-    outcome, _ = measure(runner, split, method, ship=lambda _rows: None)
     return replace(
         outcome, choices=(Choice("model", f"your {type(estimator).__name__}, recalibrated; not stored"),)
     )
 
 
-def _inputs(estimator: Any, source: Any, data: Dataset) -> Callable[[Rows], Any]:
-    names = [column.name for column in data.schema.columns]
-    if _wants_texts(estimator):
-        texts = [column.name for column in data.schema.columns if column.kind is Kind.TEXT]
-        if not texts:
-            raise InputError(
-                "The estimator starts with a text vectoriser, but no column is text. Use types=."
-            )
-        joined = data.frame.select(pl.concat_str(texts, separator="\n")).to_series()
-        return lambda rows: joined.gather(rows).to_list()
-    if hasattr(source, "iloc"):
-        frame = source.loc[:, [str(name).strip() in names for name in source.columns]]
-        return lambda rows: frame.iloc[data.positions[rows]]
-    if isinstance(source, pl.DataFrame):
-        frame = source[[name for name in source.columns if name.strip() in names]]
-        return lambda rows: frame[data.positions[rows]]
-    return lambda rows: data.frame[rows]
+def _class_values(frame: Any, data: Dataset) -> list[Any]:
+    """Each class as the user's frame holds it, which is what a setting such as class_weight names."""
+    for name in [] if frame is None else frame.columns:
+        if fold(str(name)) == fold(data.schema.label or ""):
+            labels = frame[name].to_list()
+            return [labels[row] for row in data.positions[np.unique(data.truth, return_index=True)[1]]]
+    return list(data.schema.classes)
+
+
+def _texts(data: Dataset) -> Callable[[Rows], Any]:
+    names = [column.name for column in data.schema.columns if column.kind is Kind.TEXT]
+    if not names:
+        raise InputError("The estimator starts with a text vectoriser, but no column is text. Use types=.")
+    joined = data.frame.select(pl.concat_str(names, separator="\n")).to_series()
+    return lambda rows: joined.gather(rows).to_list()
+
+
+def _table(frame: Any, reading: ReadOptions, data: Dataset) -> Callable[[Rows], Any]:
+    if frame is None:
+        return lambda rows: data.frame[rows]
+    schema = data.schema
+    aside = {
+        fold(name) for name in (schema.label, schema.id, schema.group, schema.time, *reading.ignore) if name
+    }
+    names = [name for name in frame.columns if fold(str(name)) not in aside - set(map(fold, reading.keep))]
+    rows_of = frame[names] if isinstance(frame, pl.DataFrame) else frame[names].iloc
+    return lambda rows: rows_of[data.positions[rows]]
 
 
 def _wants_texts(estimator: Any) -> bool:
     """Whether the first step takes a list of strings, as scikit-learn's vectorisers do."""
-    steps = getattr(estimator, "steps", None) or getattr(estimator, "transformer_list", None)
-    return _wants_texts(steps[0][1]) if steps else hasattr(estimator, "build_analyzer")
+    if steps := getattr(estimator, "steps", None) or getattr(estimator, "transformer_list", None):
+        return _wants_texts(steps[0][1])
+    inner = getattr(estimator, "estimator", None)
+    return hasattr(estimator, "build_analyzer") or (inner is not None and _wants_texts(inner))

@@ -30,6 +30,7 @@ from nextmove.loop.training import measure_recipe, planned, prepare
 from nextmove.model.model import Model
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.cache import TrialCache
+from nextmove.trials.identity import cell_keys
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
@@ -68,7 +69,17 @@ def run(
     measured in place of our learners, and no model is kept. With `workspace=None` nothing is stored.
     Bad input raises InputError before any training.
     """
-    reading = ReadOptions(label, id, group, time, _names(ignore), _names(keep), types or {}, encoding, sheet)
+    reading = ReadOptions(
+        _name(label),
+        _name(id),
+        _name(group),
+        _name(time),
+        _names(ignore),
+        _names(keep),
+        {str(name): kind for name, kind in (types or {}).items()},
+        encoding,
+        sheet,
+    )
     splitting = _split_options(split, test_share, seed, test is not None)
     wish, kinds, jobs = Wish(goal_options), _names(learner), thread_count(jobs)
     plan = planned(recipe, kinds)
@@ -86,8 +97,8 @@ def run(
         own, identifiers = set_aside_identifiers(
             own, kept, split == "time" or (time is not None and split is None)
         )
-    rows = own if add is None else concat(own, read_labelled(add, own.schema, reading))
-    testing = None if test is None else read_labelled(test, own.schema, reading)
+    rows = own if add is None else concat(own, _read_more(add, own, reading, "added"))
+    testing = None if test is None else _read_more(test, own, reading, "test")
     schema = rows.schema
     goal, goal_choices = wish.for_classes(schema.classes, own.class_rows)
 
@@ -97,7 +108,7 @@ def run(
             parts, method = prepare(rows, len(own), plan, splitting, kinds, executor)
         else:
             parts = split_rows(rows, find_units(rows), len(own), splitting)
-            outcome, model = measure_estimator(runner, estimator, data, rows, parts), None
+            outcome, model = measure_estimator(runner, estimator, data, reading, rows, parts), None
         # A workspace is made only once the input has passed every check.
         if store:
             store.create()
@@ -120,9 +131,9 @@ def run(
         rows.class_rows,
         rows.unlabelled,
         (
-            *own.choices,
+            *rows.choices,
             *goal_choices,
-            *_split_choices(parts, len(rows) - len(own), testing),
+            *_split_choices(parts, rows, len(own), testing),
             *outcome.choices,
         ),
         (*first.leaks, *measured, *identifiers, *first.others),
@@ -134,7 +145,12 @@ def run(
     result = Run.of(diagnose(facts, outcome.evidence, goal), outcome.evidence, model, _held_rows(rows, parts))
     if store is None:
         return result
-    sources = {"data": data, "test": test, "add": add, "recipe": recipe}
+    sources = {"data": data, "recipe": recipe}
+    sources |= {
+        f"{name} {at}": one
+        for name, more in (("test", test), ("add", add))
+        for at, one in enumerate(_each(more), 1)
+    }
     origin = {
         "inputs": {
             name: str(path.resolve()) for name, source in sources.items() if (path := path_of(source))
@@ -145,8 +161,34 @@ def run(
     return store_run(store, result, outcome.evidence, origin)
 
 
+def _name(column: object) -> str | None:
+    """A frame's columns may be numbered."""
+    return None if column is None else str(column)
+
+
 def _names(names: Names | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(() if names is None else names)
+    return tuple(map(str, [] if names is None else [names] if isinstance(names, str | int) else names))
+
+
+def _each(source: Source) -> list[Source]:
+    """A list of paths is several sources; any other list is the rows of one."""
+    return (
+        list(source)
+        if isinstance(source, list | tuple) and source and all(map(path_of, source))
+        else [source]
+    )
+
+
+def _read_more(source: Source, own: Dataset, reading: ReadOptions, topic: str) -> Dataset:
+    parts = [read_labelled(one, own.schema, reading) for one in _each(source)]
+    for name, lacking in ((reading.group, "groups"), (reading.time, "times")):
+        if name and topic == "added" and any(getattr(part, lacking) is None for part in parts):
+            raise InputError(
+                f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
+                "they would flatter. Add the column; leave a cell empty where a row has no value."
+            )
+    more = concat(*parts)
+    return replace(more, choices=tuple(replace(choice, topic=topic) for choice in more.choices))
 
 
 def _split_options(method: str | None, test_share: float | None, seed: int, has_test: bool) -> SplitOptions:
@@ -161,17 +203,25 @@ def _split_options(method: str | None, test_share: float | None, seed: int, has_
     return SplitOptions(method, 0.0 if has_test else test_share, int(seed))
 
 
-def _split_choices(split: Split, added: int, testing: Dataset | None) -> list[Choice]:
+def _split_choices(split: Split, rows: Dataset, own_rows: int, testing: Dataset | None) -> list[Choice]:
     choices = list(split.choices)
-    if testing is not None:
-        message = f"{len(testing):,} given rows; nothing was chosen on them"
-        if seen := np.isin(find_units(testing).row_keys, split.units.row_keys).sum():
-            message += f", but {seen:,} equal a training row, which may flatter the score"
-        choices = [
-            *(choice for choice in choices if choice.topic != "test"),
-            Choice("test", message, "--test DATA"),
-        ]
-    return choices + [Choice("added", f"{added:,} rows only train", "--add DATA")] * bool(added)
+    if added := len(rows) - own_rows:
+        choices.append(Choice("added", f"{added:,} rows only train", "--add DATA"))
+    if testing is None:
+        return choices
+    message = f"{len(testing):,} given rows; nothing was chosen on them"
+    seen = np.isin(cell_keys(testing).sum(axis=0), split.units.row_keys)
+    if rows.groups is not None and testing.groups is not None:
+        seen |= testing.groups.is_in(rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
+    if seen.any():
+        message += (
+            f", but {seen.sum():,} equal a training row or share its group, which may flatter the score"
+        )
+    return [
+        *(one for one in choices if one.topic != "test"),
+        Choice("test", message, "--test DATA"),
+        *testing.choices,
+    ]
 
 
 def _held_rows(data: Dataset, split: Split) -> pl.DataFrame:

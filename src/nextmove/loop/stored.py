@@ -1,6 +1,7 @@
 """Find a stored model, export it, and keep outputs from replacing what it came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from nextmove.workspace.workspace import Workspace
 class FoundModel:
     model: Model
     origin: str  # for the user: which model this is
-    files: tuple[Path, ...]  # what it was read or trained from, which no output may replace
 
     def announce(self) -> None:
         progress.notice(f"Using {self.origin}.")
@@ -33,18 +33,19 @@ def find_model(model: Model | Location | None, workspace: Location, run: int | N
     if model is not None and run is not None:
         raise InputError("--model and --run each name a model. Give one of them.")
     if isinstance(model, Model):
-        return FoundModel(model, "the given model", ())
+        return FoundModel(model, "the given model")
     if model is not None:
-        return FoundModel(load(model), f"the model in {model}", (Path(model),))
+        return FoundModel(load(model), f"the model in {model}")
     stored = Workspace(Path(workspace)).run(run)
-    inputs = tuple(map(Path, stored.summary().get("inputs", {}).values()))
-    return FoundModel(load(stored.model_path), f"the model of run {stored.number} in {workspace}", inputs)
+    return FoundModel(load(stored.model_path), f"the model of run {stored.number} in {workspace}")
 
 
 def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int | None = None) -> FoundModel:
     """Write a run's model as one portable file. An existing file is replaced only if it is a model."""
     found, target = find_model(None, workspace, run), Path(path)
-    check_output(target, found.files)
+    if str(path) == "-":
+        raise InputError("A model is written to a file. Give its name, such as model.nextmove.")
+    check_output(target, [], workspace)
     if target.is_file() and target.stat().st_size and not MODEL_FILE.is_of(target):
         raise InputError(f"{target} exists and is not a model. Give another name, such as model.nextmove.")
     found.announce()
@@ -52,25 +53,25 @@ def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int 
     return found
 
 
-def check_output(output: Path, inputs: Iterable[Path]) -> None:
+def check_output(output: Path, inputs: Iterable[Path], workspace: Location) -> None:
+    """Refuse to write over an input, over what any run was trained on, or among the stored runs."""
     resolved = output.resolve()
     for folder in resolved.parents:
-        if (
-            output.exists()
-            and (folder / WORKSPACE_MARKER).exists()
-            and _belongs_to_workspace(resolved, folder)
+        if (folder / WORKSPACE_MARKER).exists() and resolved.relative_to(folder).parts[0] in (
+            WORKSPACE_MARKER,
+            "runs",
         ):
             raise InputError(
-                f"{output} is part of a workspace, which is never overwritten. Write somewhere else."
+                f"{output} is part of a workspace's runs, which never change. Write somewhere else."
             )
-    for source in inputs:
-        if (
-            output.exists()
-            and source.exists()
-            and (output.samefile(source) or source.resolve() in resolved.parents)
-        ):
+    if not output.is_file():
+        return
+    for source in (*inputs, *_trained_on(Path(workspace))):
+        if source.exists() and (output.samefile(source) or source.resolve() in resolved.parents):
             raise InputError(f"{output} is an input, and would be overwritten. Write to another file.")
 
 
-def _belongs_to_workspace(path: Path, workspace: Path) -> bool:
-    return path.relative_to(workspace).parts[0] in (WORKSPACE_MARKER, "runs")
+def _trained_on(folder: Path) -> Iterator[Path]:
+    for stored in Workspace(folder).runs() if (folder / WORKSPACE_MARKER).exists() else []:
+        with suppress(InputError):
+            yield from map(Path, stored.summary().get("inputs", {}).values())

@@ -62,11 +62,11 @@ def prepare(
 
 
 def choose_learners(
-    runner: Runner, data: Dataset, split: Split, method: RecipeMethod, kinds: tuple[str, ...]
+    runner: Runner, split: Split, method: RecipeMethod, kinds: tuple[str, ...]
 ) -> tuple[RecipeMethod, Screening | None]:
     if method.recipe.learners:
         return method, None
-    screening = screen(runner, method, split.folds, candidates(data.schema, method.features, kinds))
+    screening = screen(runner, method, split.folds, candidates(method.features, kinds))
     return method.with_learners(screening.kept), screening
 
 
@@ -80,7 +80,7 @@ def measure_recipe(
     *,
     curve: bool = True,
 ) -> tuple[Outcome, RecipeMethod, Model]:
-    method, screening = choose_learners(runner, data, split, method, kinds)
+    method, screening = choose_learners(runner, split, method, kinds)
     outcome, ensemble = measure(runner, split, method, method.trainer().fit, curve)
     recipe, decision = method.recipe, decide(goal, outcome.evidence.main)
     model = Model(

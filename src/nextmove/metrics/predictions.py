@@ -47,4 +47,4 @@ def clumping(wrong: Bools, units: Rows) -> float:
         # With nothing to measure it on, a unit counts as one row.
         return len(units) / max(len(np.unique(units)), 1) or 1.0
     surprises = wrong - wrong.mean()
-    return max(float(np.sum(np.bincount(units, surprises) ** 2) / np.sum(surprises**2)), 1.0)
+    return max(round(float(np.sum(np.bincount(units, surprises) ** 2) / np.sum(surprises**2)), 9), 1.0)

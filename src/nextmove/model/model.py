@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from nextmove.base import progress
 from nextmove.base.arrays import Bools, Codes, Doubles
 from nextmove.base.errors import InputError
 from nextmove.base.names import Location
@@ -85,7 +86,9 @@ class Model:
         self, rows: Source, options: ReadOptions = DEFAULTS, *, explain: bool = False, jobs: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """`predictions` in parts, so that the input need not fit in memory. There is always a first."""
-        stream = self.stream(stream_inputs(rows, self.parts.schema, options), explain=explain, jobs=jobs)
+        stream = self.stream(
+            _announced(stream_inputs(rows, self.parts.schema, options)), explain=explain, jobs=jobs
+        )
         yield (next(stream, None) or self.score(self.parts.no_rows(), explain=explain)).table()
         yield from (scored.table() for scored in stream)
 
@@ -136,6 +139,17 @@ def load(path: Location) -> Model:
 def verdict_columns(classes: tuple[str, ...], predicted: Codes, probabilities: Doubles) -> pl.DataFrame:
     chances = [pl.Series(f"p_{name}", own) for name, own in zip(classes, probabilities.T, strict=True)]
     return pl.DataFrame([pl.Series("label", classes).gather(predicted), *chances])
+
+
+def _announced(batches: Iterable[Dataset]) -> Iterator[Dataset]:
+    """Say what the reader decided, once for each kind of decision."""
+    told = set()
+    for batch in batches:
+        for choice in batch.choices:
+            if choice.topic not in told or choice.topic == "spelling":
+                progress.notice(f"Note: {choice.message}" + (f" [{choice.flag}]" if choice.flag else ""))
+        told |= {choice.topic for choice in batch.choices}
+        yield batch
 
 
 def _nothing(count: int) -> pl.Series:

@@ -52,6 +52,7 @@ def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
         fields["without_leaks"] = {"name": goal.metric.value, **asdict(result.without_leaks)}
     if facts.validation:
         fields["validation"] = {"method": facts.validation, "rows": result.card.rows}
+        fields["expected"] = result.expected
         fields["unsettled_leaks"] = list(facts.leaks)
         fields["curve"] = [asdict(point) for point in result.curve]
         fields["recipe"] = facts.recipe and to_plain(facts.recipe)

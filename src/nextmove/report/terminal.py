@@ -38,7 +38,7 @@ def diagnosis_text(result: Diagnosis) -> str:
         _by_class(result),
         tradeoff_lines(result.tradeoff, goal.prevalence) if result.tradeoff else [],
         _scores(result),
-        curve_lines(result.curve, goal.metric.words),
+        curve_lines(result.curve, goal.metric.words) + _expected(result),
         _choices((*result.facts.choices, *decision_choice(result))),
     )
 
@@ -180,6 +180,13 @@ def _scores(result: Diagnosis) -> list[str]:
             f"A person who checks the rest sees {inside} of its mistakes."
         )
     return lines
+
+
+def _expected(result: Diagnosis) -> list[str]:
+    if result.expected is None:
+        return []
+    metric = result.card.goal.metric.words
+    return [f"  On all {result.facts.rows:,} rows, that points to {metric} {figure(result.expected)}."]
 
 
 def _choices(choices: tuple[Choice, ...]) -> list[str]:

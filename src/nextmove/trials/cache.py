@@ -57,7 +57,7 @@ class TrialCache:
         """Drop the entries used longest ago, down to MOST_BYTES."""
         # Another command may be trimming too.
         with suppress(FileNotFoundError):
-            entries = [(path.stat(), path) for path in self.folder.glob("*.npz")] if self.folder else []
+            entries = [(path.stat(), path) for path in self.folder.iterdir()] if self.folder else []
             total = 0
             for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
                 total += status.st_size

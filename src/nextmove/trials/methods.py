@@ -17,7 +17,7 @@ from nextmove.learners.ensemble import Trainer
 from nextmove.recipe.recipe import Learner, Recipe
 from nextmove.trials.cache import digest
 from nextmove.trials.identity import cell_keys
-from nextmove.trials.runner import Scorer
+from nextmove.trials.runner import CannotFit, Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,28 +60,30 @@ class EstimatorMethod:
     estimator: Any
     inputs: Callable[[Rows], Any]  # rows to what the estimator takes
     labels: Codes
-    classes: int
+    class_values: list[Any]  # each class as the estimator is to see it
     name = None
 
     def start(self) -> Callable[[Rows], Scorer]:
-        return self._fit
+        return lambda training: partial(self._scores, training)
 
-    def _fit(self, rows: Rows) -> Scorer:
+    def _scores(self, training: Rows, rows: Rows) -> Singles:
         from sklearn.base import clone
 
-        # Some estimators insist on labels 0, 1, 2... with none left out.
-        seen, codes = np.unique(self.labels[rows], return_inverse=True)
-        return partial(self._scores, clone(self.estimator).fit(self.inputs(rows), codes), seen)
-
-    def _scores(self, fitted: Any, seen: Codes, rows: Rows) -> Singles:
-        inputs = self.inputs(rows)
-        if hasattr(fitted, "predict_proba"):
-            own = np.log(fitted.predict_proba(inputs) + 1e-6)
-        elif hasattr(fitted, "decision_function"):
-            own = fitted.decision_function(inputs)
-            own = np.stack([-own, own], axis=1) if own.ndim == 1 else own
-        else:
-            own = np.eye(len(seen))[fitted.predict(inputs)]
-        scores = np.tile(own.min(axis=1, keepdims=True).astype(np.float32), self.classes)
-        scores[:, seen] = own
+        try:
+            targets = np.array(self.class_values)[self.labels[training]]
+            fitted = clone(self.estimator).fit(self.inputs(training), targets)
+            own = _class_scores(fitted, self.inputs(rows))
+        except ValueError as error:
+            raise CannotFit(f"Your estimator failed on {len(training):,} training rows: {error}") from error
+        scores = np.tile(own.min(axis=1, keepdims=True).astype(np.float32), len(self.class_values))
+        scores[:, [self.class_values.index(value) for value in fitted.classes_]] = own
         return scores[None]
+
+
+def _class_scores(fitted: Any, inputs: Any) -> Any:
+    if hasattr(fitted, "predict_proba"):
+        return np.log(fitted.predict_proba(inputs) + 1e-6)
+    if hasattr(fitted, "decision_function"):
+        margins = fitted.decision_function(inputs)
+        return np.stack([-margins, margins], axis=1) if margins.ndim == 1 else margins
+    return np.equal.outer(fitted.predict(inputs), fitted.classes_).astype(np.float32)

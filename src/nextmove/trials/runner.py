@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.base.errors import InputError
 from nextmove.base.progress import Advance
 from nextmove.trials.cache import TrialCache, digest
 from nextmove.trials.splits import Fold
@@ -19,6 +20,10 @@ MOST_CURVE_ROWS, MOST_CURVE_CELLS = (
 )  # validated a fold below the largest size; times classes
 
 Scorer = Callable[[Rows], Singles]  # rows to scores: members by rows by classes
+
+
+class CannotFit(InputError):
+    """A method failed on these rows. Below the largest size, that only costs the curve a point."""
 
 
 class Method(Protocol):
@@ -76,6 +81,7 @@ class Runner:
                     _gather([fold.training for fold in folds], [own[2 * step + 1] for own in results]),
                 )
                 for step in range(len(sizes[0]))
+                if all(own[2 * step].size for own in results)
             ]
 
         return collect
@@ -92,9 +98,14 @@ def _run_fold(
     results, fit = [], method.start()
     for step, size in enumerate(sizes, 1):
         validation = fold.validation if step == len(sizes) else fold.validation[:most]
-        scores = fit(fold.training[:size])(
-            np.concatenate([validation, fold.training[: min(size, TRAINING_SAMPLE)]])
-        )
+        try:
+            scores = fit(fold.training[:size])(
+                np.concatenate([validation, fold.training[: min(size, TRAINING_SAMPLE)]])
+            )
+        except CannotFit:
+            if step == len(sizes):
+                raise
+            scores = np.empty((0, 0, 0), np.float32)
         results += np.split(scores, [len(validation)], axis=1)
         advance(size)
     if name:

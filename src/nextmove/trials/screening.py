@@ -7,7 +7,6 @@ import numpy as np
 from nextmove.base import progress
 from nextmove.base.arrays import Codes, Singles
 from nextmove.base.errors import InputError
-from nextmove.data.dataset import Kind, Schema
 from nextmove.features.table import Features
 from nextmove.model.calibration import calibrate
 from nextmove.recipe.recipe import Boosting, ExtraTrees, Learner, Linear, NaiveBayes
@@ -18,6 +17,7 @@ from nextmove.trials.splits import Fold
 TABLE_ROWS, TEXT_ROWS = 6000, 2500  # that a fold trains on
 ENOUGH_VALIDATION, ENOUGH_MINORITY = 3000, 400  # rows; with these, further folds are left out
 TABLE_GAIN, TEXT_GAIN = 0.002, 0.01  # in log loss, relative, for which a table's or a text's blend grows
+LARGE_GAIN = 0.005  # at least, where another learner costs seconds
 DEEP = Boosting()
 GENTLE = Boosting(rate=0.05, growth=0.1, ridge=2.0, column_share=0.35)
 
@@ -29,22 +29,18 @@ class Screening:
     rows: int
 
 
-def candidates(schema: Schema, features: Features, kinds: tuple[str, ...]) -> list[Learner]:
-    """The learners that suit the columns, or those of the named `kinds`."""
+def candidates(features: Features, kinds: tuple[str, ...]) -> list[Learner]:
+    """The learners that suit the features; if `kinds` are named, those of them."""
     # Weak regularisation comes last, where it can start from its neighbour's solution.
-    found: list[Learner] = [Linear(cost) for cost in ((0.1, 0.4, 1.5) if features.bags else (0.03, 0.3))]
-    if features.bags:
-        found.append(NaiveBayes())
-    is_table = any(column.kind is not Kind.TEXT and column.role is None for column in schema.columns)
-    if len(features.sources) and (is_table or kinds):
-        found += [GENTLE, DEEP, ExtraTrees()]
-    return [learner for learner in found if not kinds or learner.kind in kinds]
+    costs = (0.1, 0.4, 1.5) if features.bags else (0.03, 0.3, 3.0, 30.0)
+    found: list[Learner] = [*map(Linear, costs), NaiveBayes(), GENTLE, DEEP, ExtraTrees()]
+    return [one for one in found if usable(one.kind, features) and one.kind in (kinds or [one.kind])]
 
 
 def usable(kind: str, features: Features) -> bool:
     if kind == NaiveBayes.kind:
         return bool(features.bags)
-    return kind == Linear.kind or len(features.sources) > 0
+    return kind == Linear.kind or features.has_table
 
 
 def check_usable(kinds: tuple[str, ...], features: Features) -> None:
@@ -62,13 +58,14 @@ def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried:
         (trial,) = runner.submit(method.with_learners(tried), used, sizes, advance)()
     scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
     kept: list[int] = []
+    gain = TEXT_GAIN if method.features.bags else TABLE_GAIN
     if len(used[0].training) > 1.5 * most:
         # These gain most from the rows that a subsample lacks, so a subsample cannot rule them out.
-        kept = [at for at, learner in enumerate(tried) if learner == DEEP]
+        kept, gain = [at for at, learner in enumerate(tried) if learner == DEEP], max(gain, LARGE_GAIN)
         if method.features.bags:
             linear = [at for at, learner in enumerate(tried) if isinstance(learner, Linear)]
             kept += [_best_addition(scores, truth, [], linear)[1]] if linear else []
-    kept = _select(scores, truth, tried, kept, TEXT_GAIN if method.features.bags else TABLE_GAIN)
+    kept = _select(scores, truth, tried, kept, gain)
     return Screening([tried[at] for at in sorted(kept)], tried, round(trial.training_rows))
 
 

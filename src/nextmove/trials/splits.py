@@ -54,7 +54,7 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
     labels = data.truth
     own = np.arange(len(labels)) < own_rows
     share = _test_share(labels[own], options.test_share)
-    splitter = _Splitter(labels, units, options)
+    splitter = _Splitter(labels, own, units, options)
     insists_on_time = options.method == "time" or (options.method is None and data.schema.time is not None)
     how = f"stratified random folds, seed {options.seed}"
     times, order = data.times, ""
@@ -63,7 +63,7 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
             raise InputError("--split time needs times, and these files have none. Leave it out.")
         times, order = np.arange(len(labels), dtype=np.float64), " in the file"
     if times is not None and options.method != "random":
-        timeline = cut_by_time(np.where(own, times, np.nan), labels, FOLDS, share)
+        timeline = cut_by_time(times, own, labels, FOLDS, share)
         later = Choice(
             "validation", f"folds, each validated on later rows{order}{timeline.caveats}", "--split random"
         )
@@ -71,6 +71,11 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
             split := splitter.split(timeline.parts, later, True)
         ):
             return split
+        if insists_on_time and data.groups is not None:
+            raise InputError(
+                "Too few earlier rows are left to train on, once every group that also has later rows is "
+                "taken out. Drop --group if the model will meet the same groups again; else drop --time."
+            )
         if insists_on_time:
             raise InputError(
                 "The times leave too little to validate on later rows: that takes several distinct times, "
@@ -109,8 +114,8 @@ def _sealed(labels: Codes, keys: Keys, own: Bools, share: float) -> Bools:
 class _Splitter:
     """Orders rows by seeded hashes of their content, so that their order in the file changes nothing."""
 
-    def __init__(self, labels: Codes, units: Units, options: SplitOptions) -> None:
-        self._labels, self._units, self._options = labels, units, options
+    def __init__(self, labels: Codes, own: Bools, units: Units, options: SplitOptions) -> None:
+        self._labels, self._own, self._units, self._options = labels, own, units, options
         self._draws = chain(chain(START, np.full(1, options.seed, np.uint64)), units.keys)
         self._shuffled = np.lexsort((labels, units.row_keys, chain(self._draws, START)))
 
@@ -137,7 +142,9 @@ class _Splitter:
             which = "the latest" if by_time else "by content hash"
             test = f"sealed {len(sealed.validation):,} rows ({which}); nothing was chosen on them"
         else:
-            test = "no rows sealed" + (": too few to spare" if self._options.test_share != 0 else "")
+            test = "no rows sealed" + (
+                ": too few rows or groups to spare" if self._options.test_share != 0 else ""
+            )
         choices = (
             replace(how, message=f"{len(folds)} {how.message}"),
             *self._units.choices,
@@ -148,10 +155,11 @@ class _Splitter:
         )
 
     def _fold(self, parts: Rows, part: int, by_time: bool) -> Fold | None:
-        held, numbers = parts == part, self._units.numbers
+        held = (parts == part) & self._own
         allowed = parts < part if by_time else parts != SEALED
         # A copy of a held-out row, or a row of its group, does not train.
-        allowed &= ~np.isin(numbers, numbers[held], kind="table")
+        for kin in (self._units.numbers, self._units.copies):
+            allowed &= ~np.isin(kin, kin[held], kind="table")
         if not held.any() or np.count_nonzero(np.bincount(self._labels[allowed])) < 2:
             return None
         return Fold(self._ordered(allowed), self._ordered(held))

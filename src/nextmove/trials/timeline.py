@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Doubles, Rows
+from nextmove.base.arrays import Bools, Codes, Doubles, Rows
 from nextmove.metrics.confusion import confusion_matrix
 
 OPENING = 0.4  # of the unsealed rows, so that even the first fold has a fair amount to learn from
@@ -18,26 +18,28 @@ class Timeline:
     caveats: str
 
 
-def cut_by_time(times: Doubles, labels: Codes, blocks: int, test_share: float) -> Timeline:
+def cut_by_time(times: Doubles, own: Bools, labels: Codes, blocks: int, test_share: float) -> Timeline:
+    """The cuts follow the `own` rows. An added row falls in the block of its time, and trains later ones."""
     dated = np.flatnonzero(~np.isnan(times))
     edges = np.linspace(OPENING, 1, blocks + 1) * (1 - test_share)
 
     def cut(rows: Rows) -> Rows:
         # Rows of one moment share a rank, so they never fall on both sides.
-        earlier = np.searchsorted(np.sort(times[rows]), times[rows]) / max(len(rows), 1)
+        earlier = np.searchsorted(np.sort(times[rows[own[rows]]]), times[rows]) / max(own[rows].sum(), 1)
         return np.searchsorted(edges, earlier, side="right") - 1
 
     parts = np.full(len(times), -1)
     parts[dated] = cut(dated)
     caveats = ""
-    if len(dated) and _swings(labels[dated], parts[dated] + 1):
+    mine = dated[own[dated]]
+    if len(mine) and _swings(labels[mine], parts[mine] + 1):
         for label in np.unique(labels[dated]):
-            own = dated[labels[dated] == label]
-            parts[own] = cut(own)
+            rows = dated[labels[dated] == label]
+            parts[rows] = cut(rows)
         caveats += ", cut within each class because class shares swing with time"
     if undated := len(times) - len(dated):
-        caveats += f"; {undated:,} undated or added rows only train"
-    return Timeline(parts, 2 * len(dated) >= len(times), caveats)
+        caveats += f"; {undated:,} undated rows only train"
+    return Timeline(parts, 2 * len(mine) >= int(own.sum()), caveats)
 
 
 def _swings(labels: Codes, blocks: Rows) -> bool:

@@ -1,5 +1,6 @@
 """Which rows must stay on one side of a split: a group's rows, duplicates and near-duplicates."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,16 +11,23 @@ from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.hashing import START, chain, hash_strings
 from nextmove.features.texts import Texts
 from nextmove.trials.identity import cell_keys, occurrence
-from nextmove.trials.near_duplicates import near_duplicates
+from nextmove.trials.near_duplicates import alike_texts
 
 # Likeness that takes in more than this is a common value or a shared template, not a copied row.
 LARGEST_SHARE, ALWAYS_SMALL = 0.05, 25
+FEW_NUMBERS = 20
+CROWDED = 0.25  # of all possible rows that occur, for equal rows to be no sign of copying
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    numbers: Rows  # equal for rows that stay together: the first of them
-    keys: Keys  # equal likewise, and fixed by content alone
+    """Rows that belong together share a number: that of the first of them."""
+
+    copies: Rows  # equal or nearly equal rows
+    numbers: (
+        Rows  # what is dealt to one fold: copies and groups, or groups alone where copies chain them all up
+    )
+    keys: Keys  # equal as `numbers` is, and fixed by content alone
     row_keys: Keys
     choices: tuple[Choice, ...]
 
@@ -27,26 +35,46 @@ class Units:
 def find_units(data: Dataset) -> Units:
     cells = cell_keys(data)
     row_keys = cells.sum(axis=0, dtype=np.uint64)
-    keys = row_keys.copy()
-    numbers = np.arange(len(data))
+    copies, choices = _copies(data, cells, row_keys)
+    numbers, keys = copies, row_keys.copy()
     if data.groups is not None:
-        grouped = np.flatnonzero(data.groups.is_not_null().to_numpy())
+        everyone, grouped = np.arange(len(data)), np.flatnonzero(data.groups.is_not_null().to_numpy())
         keys[grouped] = hash_strings(data.groups.drop_nulls())
-        numbers[grouped] = grouped[_first_equal(keys[grouped])]
-    by_group, common = numbers, np.zeros(len(data), np.bool_)
+        by_group = everyone.copy()
+        by_group[grouped] = grouped[_first_equal(keys[grouped])]
+        merged = _join(by_group, everyone, copies)
+        numbers = np.where(_oversize(merged), by_group, merged)
+        message = (
+            f"each of the {data.groups.drop_nulls().n_unique():,} values of {data.schema.group!r} stays on "
+            "one side"
+        )
+        message += f"; {len(data) - len(grouped):,} rows have none" * (len(grouped) < len(data))
+        choices.insert(0, Choice("groups", message, "--group COL"))
+    return Units(copies, numbers, _unit_keys(numbers, keys), row_keys, tuple(choices))
+
+
+def _copies(data: Dataset, cells: Keys, row_keys: Keys) -> tuple[Rows, list[Choice]]:
+    everyone, equal = np.arange(len(data)), _first_equal(row_keys)
+    distinct = np.count_nonzero(equal == everyone)
+    if distinct < len(data) and _is_crowded(data, cells, int(distinct)):
+        message = (
+            f"the columns allow so few rows that {len(data) - distinct:,} repeats are not taken for copies"
+        )
+        return everyone, [Choice("duplicates", message)]
+    common = _oversize(equal)
+    # A few rows copied many times over are still copies.
+    common &= common.mean() < 0.5
+    copies = np.where(common, everyone, equal)
     is_text = np.array([column.kind is Kind.TEXT for column in data.schema.columns])
-    copies = _first_equal(row_keys)
-    if is_text.any() or not _alike_by_chance(cells, copies):
-        merged = _join(numbers, np.arange(len(data)), copies)
-        common = _oversize(merged)
-        # A few rows copied many times over are still copies.
-        common &= data.groups is not None or common.mean() < 0.5
-        numbers = np.where(common, numbers, merged)
     if is_text.any():
-        merged = _join(numbers, *near_duplicates(Texts(data), cells[~is_text].sum(axis=0, dtype=np.uint64)))
-        numbers = np.where(_oversize(merged), numbers, merged)
-    choices = _explain(data, by_group, numbers, common & (np.bincount(copies)[copies] > ALWAYS_SMALL))
-    return Units(numbers, _unit_keys(numbers, keys), row_keys, choices)
+        merged = _join(copies, *alike_texts(Texts(data), cells[~is_text].sum(axis=0, dtype=np.uint64)))
+        copies = np.where(_oversize(merged), copies, merged)
+    messages = []
+    if joined := np.count_nonzero(copies != everyone):
+        messages.append(f"{joined:,} copies or near-copies stay beside their originals")
+    if common.any():
+        messages.append(f"{common.sum():,} equal rows are too common to be copies: split freely")
+    return copies, [Choice("duplicates", message) for message in messages]
 
 
 def _first_equal(keys: Keys) -> Rows:
@@ -54,13 +82,21 @@ def _first_equal(keys: Keys) -> Rows:
     return firsts[codes]
 
 
-def _alike_by_chance(cells: Keys, copies: Rows) -> bool:
-    """Whether so few values occur that unrelated rows are often equal, as among a few yes/no answers."""
-    repeats = np.count_nonzero(copies != np.arange(len(copies)))
-    if repeats == 0:
-        return False
-    shuffled = np.random.default_rng(0).permuted(np.sort(cells, axis=1), axis=1).sum(axis=0, dtype=np.uint64)
-    return bool(len(copies) - len(np.unique(shuffled)) >= repeats / 2)
+def _is_crowded(data: Dataset, cells: Keys, distinct: int) -> bool:
+    """Whether unrelated rows must often be equal, as among a few yes/no answers.
+
+    Keeping those apart would hide whole answers from training, and so understate the model.
+    """
+    possible = 0.0
+    for column, keys in zip(data.schema.columns, cells, strict=True):
+        count = len(np.unique(keys))
+        possible += math.log(count)
+        is_fine_grained = column.kind is Kind.TEXT or (
+            column.kind is not Kind.CATEGORY and count > FEW_NUMBERS
+        )
+        if is_fine_grained or possible > math.log(distinct / CROWDED):
+            return False
+    return True
 
 
 def _join(numbers: Rows, first: Rows, second: Rows) -> Rows:
@@ -87,18 +123,3 @@ def _unit_keys(numbers: Rows, keys: Keys) -> Keys:
     counted = chain(START, occurrence(lowest[firsts]).astype(np.uint64))
     lowest[firsts] = chain(chain(counted, lowest[firsts]), START)
     return lowest[numbers]
-
-
-def _explain(data: Dataset, by_group: Rows, numbers: Rows, common: Bools) -> tuple[Choice, ...]:
-    choices = []
-    groups = len(np.unique(by_group))
-    if data.groups is not None:
-        message = f"each of the {groups:,} values of {data.schema.group!r} stays on one side"
-        choices.append(Choice("groups", message, "--group COL"))
-    if joined := groups - len(np.unique(numbers)):
-        choices.append(Choice("duplicates", f"{joined:,} copies or near-copies stay beside their originals"))
-    if common.any():
-        choices.append(
-            Choice("duplicates", f"{common.sum():,} equal rows are too common to be copies: split freely")
-        )
-    return tuple(choices)

@@ -15,8 +15,8 @@ IDS_SHOWN = 2
 
 
 def duplicates(data: Dataset, units: Units) -> Iterator[Finding]:
-    """Rows that are equal by chance, or a common value, are in units of their own and do not count."""
-    rows = pl.DataFrame({"unit": units.numbers, "key": units.row_keys, "label": data.truth}).with_row_index(
+    """Rows that are equal by chance, or a common value, are not copies, and do not count."""
+    rows = pl.DataFrame({"unit": units.copies, "key": units.row_keys, "label": data.truth}).with_row_index(
         "row"
     )
     by_label = rows.group_by("unit", "key", "label").agg(pl.len(), pl.col("row").min())

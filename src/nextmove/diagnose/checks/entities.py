@@ -37,7 +37,7 @@ def _candidates(probe: Probe) -> list[pl.Series]:
     """Columns of many values whose rows agree on the label more than by chance, likeliest first."""
     data, rows = probe.data, probe.split.unsealed
     # One row of each set of copies, since those are kept together already.
-    rows = rows[np.unique(probe.split.units.numbers[rows], return_index=True)[1]]
+    rows = rows[np.unique(probe.split.units.copies[rows], return_index=True)[1]]
     found = []
     for column in data.schema.columns:
         values = data.frame[column.name]

@@ -1,0 +1,53 @@
+"""The benchmark sets: folders under NEXTMOVE_DATA, each with a train side, a test side and a set.json."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Set:
+    name: str
+    kind: str
+    positive: str | None
+    ignore: list[str]
+    group: str | None
+
+    def side(self, side: str) -> Path:
+        return root() / self.name / (side if self.kind == "mail" else f"{side}.csv")
+
+    def cells(self, side: str) -> pl.DataFrame:
+        return pl.read_csv(self.side(side), infer_schema=False).drop(self.ignore)
+
+    def flags(self) -> list[str]:
+        named = [
+            ("--positive", self.positive),
+            ("--group", self.group),
+            *(("--ignore", one) for one in self.ignore),
+        ]
+        return [word for pair in named if pair[1] for word in pair]
+
+
+def root() -> Path:
+    if "NEXTMOVE_DATA" not in os.environ:
+        sys.exit("Set NEXTMOVE_DATA to the folder of benchmark sets; docs/benchmarks.md describes it.")
+    return Path(os.environ["NEXTMOVE_DATA"])
+
+
+def open_set(name: str) -> Set:
+    facts = json.loads((root() / name / "set.json").read_text())
+    return Set(name, facts["kind"], facts["positive"], facts["ignore"], facts.get("group"))
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
