@@ -47,6 +47,9 @@ def test_clean_data_has_no_findings(seed):
         pl.when(~SICK & (ROW % 8 == 0)).then(pl.col("a")),
         pl.when(~SICK | (ROW % 3 > 0)).then(pl.col("a")),
         pl.when(SICK & (ROW % 3 > 0)).then(pl.lit("closed")).otherwise(pl.lit("open")),
+        (SICK & (ROW % 3 > 0)) * 1,
+        (SICK & (ROW % 3 > 0)) * pl.col("a").abs(),
+        pl.when(SICK & (ROW % 3 > 0)).then(pl.format("reason {}", ROW % 4)).otherwise(pl.lit("none given")),
         pl.when(SICK).then(pl.format("told the family about the result on visit {}", ROW)),
     ],
 )
@@ -193,3 +196,42 @@ def test_accuracy_is_called_misleading_where_guessing_does_as_well():
     result = run(patients(4000).with_columns(label=ROW % 200 == 0))
     (finding,) = [one for one in result.findings if one.code == "misleading_accuracy"]
     assert finding.effect["majority_error"] == pytest.approx(0.005) and "0.5%" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("visit_no", (pl.col("a") * 5).round().cast(pl.Int64) + 20),
+        ("class_rank", pl.col("a").rank("ordinal")),
+        ("customer $", (pl.col("a") * 100).round()),
+        ("client", pl.format("browser{}", (pl.col("a") * 5).round().cast(pl.Int64))),
+        (
+            "url",
+            pl.format(
+                "http://h{}.example/{}",
+                ROW,
+                pl.when(pl.col("a") > 0).then(pl.lit("login")).otherwise(pl.lit("home")),
+            ),
+        ),
+    ],
+)
+def test_a_telling_column_that_looks_like_an_identifier_stays(name, values):
+    frame = (
+        even_table(600)
+        .with_columns(label=pl.col("a") + pl.col("b") > 0)
+        .select(values.alias(name), "c", "d", "label")
+    )
+    result = run(frame)
+    assert found(result, "identifier", "repeated_entity") == [] and result.details.card.beats_guessing
+
+
+def test_an_ignored_or_oddly_named_entity_is_not_missed():
+    ignored = run(visits("patient_id"), ignore="patient_id", learner="extra-trees", metric="accuracy")
+    assert found(ignored, "repeated_entity", "identifier") == [("repeated_entity", "patient_id")]
+    assert ignored.metric.value < 0.62
+    numbered = visits("mrn").with_columns(pl.col("mrn").str.slice(1).cast(pl.Int64) * 7919 % 10007)
+    assert found(run(numbered, learner="extra-trees"), "repeated_entity") == [("repeated_entity", "mrn")]
+
+
+def test_a_leak_is_named_when_it_is_the_only_input():
+    assert found(run(even_table().select("label", status=SICK)), "leak") == [("leak", "status")]

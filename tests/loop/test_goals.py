@@ -176,3 +176,41 @@ def test_groups_widen_an_audits_intervals():
         pl.concat([frame] * 4), label="truth", score="p", threshold=0.3, group="who"
     ).metric
     assert grouped.low == pytest.approx(alone.low)
+
+
+def test_evaluate_says_when_new_rows_refute_the_promise():
+    model = nextmove.run(patients(1000), min_recall=0.9, workspace=None).model
+    assert nextmove.evaluate(patients(2000, seed=1), model).met
+    drifted = nextmove.evaluate(patients(2000, seed=1).with_columns(pl.col("dose").shuffle(0)), model)
+    assert not drifted.met and drifted.findings[0].code == "broken_promise"
+    assert "Promised" not in str(drifted)
+
+
+def test_a_band_or_a_prevalence_alone_keeps_the_goal(cli):
+    patients().write_csv("train.csv")
+    promised = cli("run", "train.csv", "--min-recall", 0.9, "--json").json["threshold"]["value"]
+    for flag in ("--unsure", "--prevalence"):
+        assert cli("threshold", flag, 0.1, "--json").json["threshold"]["value"] == promised
+    assert "goal is dropped" in cli("threshold").err
+
+
+def test_added_rows_do_not_count_towards_a_promise():
+    frame = pl.concat([patients().filter(label="well"), patients().filter(label="sick").head(12)])
+    result = nextmove.run(frame, add=patients(2000, seed=1), min_recall=0.9, learner="linear", workspace=None)
+    assert result.to_dict()["threshold"]["more_rows"] == {"class": "sick", "rows": 17}
+    assert "rare_class" in [finding.code for finding in result.findings]
+
+
+def test_infinite_scores_rank_at_the_ends(tmp_path):
+    (tmp_path / "s.csv").write_text("label,s\n" + "a,inf\nb,-Infinity\nb,0.5\na,2\nb,-1\n" * 4)
+    for source in (tmp_path / "s.csv", {"label": list("abbab") * 4, "s": [np.inf, -np.inf, 0.5, 2, -1] * 4}):
+        result = nextmove.audit(source, score="s")
+        assert (result.rows, result.metric.value) == (20, 1)
+
+
+@pytest.mark.parametrize("name", ["held-out.parquet", "grounds.zip", "model.nextmove", "run.json"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:90])])
+def test_threshold_names_a_damaged_file(tmp_path, name, damage):
+    damage(nextmove.run(patients(100), learner="linear", workspace=tmp_path / "w").folder / name)
+    with pytest.raises(nextmove.InputError, match=f"{name} is (damaged|missing)"):
+        nextmove.threshold(workspace=tmp_path / "w")

@@ -213,7 +213,7 @@ def test_an_own_estimator_sees_the_users_labels_and_may_fail_on_the_smallest_siz
     weighted = make_pipeline(picker, LogisticRegression(class_weight={2: 5, 1: 1}))
     assert run(frame, estimator=weighted).details.card.beats_guessing
     assert len(run(frame, estimator=make_pipeline(picker, KNeighborsClassifier(15))).curve) == 5
-    with pytest.raises(nextmove.InputError, match="failed on 320 training rows"):
+    with pytest.raises(nextmove.InputError, match=r"failed on 3\d\d training rows: Expected n_neighbors"):
         run(frame, estimator=make_pipeline(picker, KNeighborsClassifier(999)))
 
 

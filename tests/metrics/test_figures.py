@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import calibrated, predictions
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sklearn import metrics as oracle
 
 from nextmove.metrics import confusion
@@ -153,3 +153,25 @@ def test_restated_precision_and_cost_follow_bayes_and_their_intervals_cover():
         (cost, lambda one: one.cost_at(0.005, (1, 50))),
     ):
         assert 0.92 <= np.mean([figure(one).low <= truth <= figure(one).high for one in found]) <= 0.985
+
+
+def test_the_best_f1_threshold_flags_something_when_every_probability_is_tiny():
+    truth = np.int32(np.arange(10_000) < 50)
+    for seed in range(10):
+        raw = np.random.default_rng(seed).normal(truth)
+        as_chance = 1 / (1 + np.exp(5.8 - raw))
+        both = [np.stack([-own, own], axis=1) for own in (raw, as_chance)]
+        first, second = (decide(Goal(Metric.F1, 1), predictions(truth, own)).labels(own) for own in both)
+        assert np.array_equal(first, second) and 0 < first.sum() < 1000
+
+
+def test_recall_intervals_cover_where_only_the_rare_class_comes_in_groups():
+    units = np.append(np.repeat(np.arange(40), 10), np.arange(40, 4040))
+    truth, covered = np.int32(units < 40), []
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        scores = 2 * truth + 0.9**0.5 * random.normal(size=4040)[units] + 0.1**0.5 * random.normal(size=4400)
+        rows = predictions(truth, np.stack([-scores, scores], axis=1), units)
+        recall = score(Goal(Metric.F1, 1), rows, np.int32(scores > 1.2)).positive.recall
+        covered.append(recall.low <= norm.sf(-0.8) <= recall.high)
+    assert np.mean(covered) >= 0.9

@@ -67,7 +67,8 @@ def test_precision_is_promised_at_the_prevalence_in_use():
 def test_recall_uses_the_binomial_order_statistic():
     rows = exactly(200, 50)
     rank = max(k for k in range(1, 200) if binom.cdf(k - 1, 200, 0.1) <= 0.05)
-    assert rule_for(Aim.MIN_RECALL, 0.9, rows).value == np.sort(rows.scores[:200, 1])[rank - 1]
+    expected = rows.scores[:, 1] >= np.sort(rows.scores[:200, 1])[rank - 1]
+    assert np.array_equal(rule_for(Aim.MIN_RECALL, 0.9, rows).labels(rows.scores), expected)
 
 
 @pytest.mark.parametrize(
@@ -109,3 +110,35 @@ def test_costs_give_bayes_threshold_and_find_it_for_raw_scores():
     goal, rows = Goal(Metric.COST, 1, Aim.COSTS, costs=(1, 5)), drawn(20_000, 80_000)
     assert decide(goal, predictions(rows.truth, rows.scores)).value == pytest.approx(1 / 6)
     assert decide(goal, rows).value == pytest.approx(APART / 2 + np.log(0.8 / (5 * 0.2)) / APART, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("groups", "size", "level"), [(1, 100, 0.9), (5, 50, 0.9), (10, 20, 0.9), (60, 10, 0.9), (400, 10, 0.99)]
+)
+def test_a_promise_allows_for_few_and_correlated_groups(groups, size, level):
+    units = np.append(np.repeat(np.arange(groups), size), groups)
+    truth, missed = (units < groups).astype(np.int32), 0
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        scores = APART + (random.normal(size=groups + 1)[units] + random.normal(size=len(units))) / 2**0.5
+        rule = rule_for(
+            Aim.MIN_RECALL,
+            level,
+            predictions(truth, np.stack([-scores, scores], axis=1), units, scale=Scale.SCORE),
+        )
+        missed += rule.shortfall is None and not is_kept(Aim.MIN_RECALL, level, rule.value, 0.5)
+    assert missed <= binom.ppf(0.99, 200, 0.05)
+
+
+def test_a_precision_that_few_rows_cannot_rule_out_is_not_called_unreachable():
+    shortfalls = [rule_for(Aim.MIN_PRECISION, 0.7, drawn(20, 3980, seed)).shortfall for seed in range(50)]
+    assert np.mean([short.needed is not None for short in shortfalls]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("scores", "value"), [([0.0, 1.0], 1.01), ([-1.0, 0.0], 1e-9), ([0.1, 0.999987654], 0.9999877)]
+)
+def test_a_promised_threshold_is_a_short_decimal_on_the_safe_side(scores, value):
+    own = np.tile(scores, 400)
+    rows = predictions(np.int32(np.arange(800) < 10), np.stack([-own, own], axis=1))
+    assert rule_for(Aim.MAX_FPR, 0.01, rows).value == value

@@ -20,7 +20,7 @@ def listing(names: Iterable[str]) -> str:
 def percent(share: float) -> str:
     """With enough decimals that a small share, or one near the whole, is not rounded away."""
     edge = min(share, 1 - share)
-    decimals = 0 if edge >= 0.095 or edge <= 0 else 1 if edge >= 0.001 else 3
+    decimals = 0 if edge >= 0.095 or edge <= 0 else 1 if edge >= 0.001 else 2 if edge >= 0.0001 else 3
     return f"{share:.{decimals}%}"
 
 

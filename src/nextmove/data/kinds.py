@@ -20,6 +20,9 @@ UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{UNSPACED}]{{1,2}}|[^ -/:-@{UNSPACED}][^ {UNSPACED}]*"
 CODE = r"^\s*[A-Za-z]{1,3}-?\d[\w.]*\s*$|^\s*\d+[A-Za-z]\d*\s*$"
 UNIT = r"^ *-?[0-9][0-9.,]* ?([a-zA-Zµ°][a-zA-Z/²³]{0,9}) *$"
+ADDRESS = (
+    r"://|^www\.|^\S+@\S+\.\S+$|^[\w-]+(?:\.[a-z][\w-]+)+(?:/\S*)?$"  # its parts tell, as a text's words do
+)
 MOST_JUNK_SHARE = 0.05
 FEW_LEVELS = 10
 
@@ -113,7 +116,9 @@ def _is_text(column: Mapping[str, float], is_likely: bool) -> bool:
         return words >= 1.5 or (varied and distinct > FEW_LEVELS)
     if words >= 6:
         return True
-    return varied and (words >= 3 or column["length"] >= 40 or (words >= 1.8 and distinct > 50))
+    return varied and (
+        words >= 3 or column["addresses"] > 0.5 or column["length"] >= 40 or (words >= 1.8 and distinct > 50)
+    )
 
 
 def _samples(columns: list[pl.Series], size: int) -> list[pl.Series]:
@@ -161,6 +166,7 @@ def _profile(samples: list[pl.Series]) -> pl.DataFrame:
         units=pl.col("unit").drop_nulls().unique(),
         padded=share(key.str.contains(r"^0\d+$")),
         whole=share(key.str.contains(r"^\d+$")),
+        addresses=share(key.str.contains(ADDRESS)),
         words=key.str.count_matches(WORD).mean(),
         length=key.str.len_chars().mean(),
     )

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+INFINITE = 1e300
+
 CURRENCY = r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|jpy|inr)"
 # A leading 0 shows that 0,123 is not grouped. India groups by two, except for the last three digits.
 GROUPED = r"[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+|[1-9]\d?(?:[{marks}]\d\d)+[{marks}]\d{{3}}"
@@ -26,3 +28,10 @@ def _read(bare: pl.Expr, decimal: str, thousands: str) -> pl.Expr:
     fits = bare.str.contains(rf"^[-+]?(?:{whole}|\d*)(?:[{decimal}]\d*)?(?:e[-+]?\d+)?$")
     digits = bare.str.replace_all(f"[{marks}]", "").str.replace(",", ".", literal=True)
     return pl.when(fits).then(digits.cast(pl.Float64, strict=False))
+
+
+def without_infinities(cells: pl.Series) -> pl.Series:
+    """Infinite scores as huge ones. In a score they are the surest of all, not missing as elsewhere."""
+    if cells.dtype == pl.String:
+        return cells.str.replace(r"(?i)^\s*([+-]?)(?:inf(?:inity)?|∞)\s*$", f"${{1}}{INFINITE:.0e}")
+    return cells.clip(-INFINITE, INFINITE) if cells.dtype.is_float() else cells

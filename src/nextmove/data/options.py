@@ -16,4 +16,4 @@ class ReadOptions:
     kinds: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
     sheet: str | None = None
-    only: tuple[str, ...] = ()  # if given, the inputs; other columns are not read
+    only: tuple[str, ...] = ()  # a model's outputs to audit, each named in `kinds`; no other column is read

@@ -15,6 +15,7 @@ from nextmove.data.dataset import Column, Dataset, Kind, Schema
 from nextmove.data.kinds import infer
 from nextmove.data.labels import find_classes
 from nextmove.data.message import MAIL_COLUMNS, TEXT_COLUMN, as_one_text
+from nextmove.data.numbers import without_infinities
 from nextmove.data.options import ReadOptions
 from nextmove.data.roles import assign_roles
 
@@ -39,7 +40,12 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
         raise InputError(
             f"The group column {roles.group!r} is empty. Name another with --group COL, or drop the flag."
         )
-    converted = infer({name: cells.frame[name] for name in roles.inputs}, stated)
+    inputs = {name: cells.frame[name] for name in roles.inputs}
+    if options.only:
+        inputs |= {
+            name: without_infinities(inputs[name]) for name in inputs if stated[name].kind is Kind.NUMBER
+        }
+    converted = infer(inputs, stated)
     columns = [column for column in converted.columns if _has_values(column, converted.values[column.name])]
     choices = [*roles.choices, _kinds_choice(columns), *cells.choices, *unread_choices(cells, converted)]
     if not columns:

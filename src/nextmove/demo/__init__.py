@@ -23,7 +23,7 @@ DEMOS = {
         "as scikit-learn bundles it, with ten of its thirty measurements. Five in six malignant cases are "
         "left out, to make the disease rare.",
         write_disease,
-        ("--min-recall", "0.85", "--prevalence", "0.005"),
+        ("--min-recall", "0.8", "--prevalence", "0.005"),
     ),
     "spam": Demo(
         "Generated mail: a program put these messages together from stock phrases. They show how nextmove "

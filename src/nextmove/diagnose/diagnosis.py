@@ -1,8 +1,10 @@
 """What held-out scores show, for one goal. Every report is a rendering of this."""
 
 from dataclasses import dataclass, replace
+from operator import sub
 
 from nextmove.base.choices import Choice
+from nextmove.diagnose.broken import broken_promise
 from nextmove.diagnose.curve import CurvePoint, Step, curve_point
 from nextmove.diagnose.findings import Finding
 from nextmove.diagnose.refit import allowing_for_gain, extrapolated
@@ -33,6 +35,11 @@ class Facts:
     validation: str | None = None  # "random" or "time", where we made the folds
     test_is_sealed: bool = True
     recipe: Recipe | None = None
+    added_rows: tuple[int, ...] = ()  # of `class_rows`, those that only train
+
+    @property
+    def measurable_rows(self) -> tuple[int, ...]:
+        return tuple(map(sub, self.class_rows, self.added_rows)) if self.added_rows else self.class_rows
 
     @property
     def rows(self) -> int:
@@ -79,6 +86,12 @@ class Diagnosis:
     def decision(self) -> Decision:
         return self.main.decision
 
+    @property
+    def met(self) -> bool:
+        """False where the goal could not be promised, or a stored model's promise fails on these rows."""
+        refuted = self.rule_was_given and any(found.code == "broken_promise" for found in self.findings)
+        return not refuted and not (isinstance(self.decision, Threshold) and self.decision.shortfall)
+
 
 def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | None = None) -> Diagnosis:
     """Choose the rule for labels on the evidence, unless it is `settled` already."""
@@ -91,21 +104,24 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
         expected = extrapolated(main.card, earlier, steps)
         main = replace(main, card=allowing_for_gain(main.card, earlier, steps))
     rule, card = main.decision, main.card
+    test = apply(goal, rule, evidence.test) if evidence.test else None
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
         facts,
         predictions.scale,
         main,
         expected,
-        apply(goal, rule, evidence.test) if evidence.test else None,
+        test,
         judge(goal, evidence.without_leaks).card.metric if evidence.without_leaks else None,
         find_tradeoff(goal, rule, predictions, card.clumped) if isinstance(rule, Threshold) else None,
         find_reliability(predictions, goal.positive, card.clumped) if has_chances else None,
         find_band(rule, predictions, card.clumped),
         tuple(map(curve_point, evidence.steps, judged)),
         (
+            *(broken_promise(rule, card, "these rows") if settled else ()),
+            *(broken_promise(rule, test.card, "the test rows") if test else ()),
             *facts.findings,
-            *rare_classes(card, facts.classes, facts.class_rows, facts.label),
+            *rare_classes(card, facts.classes, facts.measurable_rows, facts.label),
             *misleading_accuracy(card, facts.classes, facts.label),
         ),
         settled is not None,

@@ -7,7 +7,7 @@ import numpy as np
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Goal, shifted
-from nextmove.metrics.predictions import Predictions, Scale
+from nextmove.metrics.predictions import Predictions, Scale, score_clumping
 from nextmove.metrics.ranking import Sweep, average_precision, roc_auc, sweep
 
 LANDMARKS = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -17,7 +17,7 @@ MOST_POINTS = 200
 @dataclass(frozen=True)
 class Point:
     threshold: float
-    flagged: float  # share of the rows
+    flagged: float  # share of the rows, at the goal's prevalence
     precision: float | None
     recall: float
     false_positive_rate: float
@@ -42,14 +42,22 @@ def find_tradeoff(goal: Goal, rule: Threshold, predictions: Predictions, clumped
     # Raw scores have no 0.5 to speak of: their landmarks are where recall reaches these values.
     landmarks = _where_recall_reaches(swept, LANDMARKS) if predictions.scale is Scale.SCORE else LANDMARKS
     curve = _where_recall_reaches(swept, tuple(np.linspace(0, 1, MOST_POINTS + 1)[1:]))
-    shift = goal.odds_shift(swept.positives / swept.rows)
+    shift, share = (
+        goal.odds_shift(swept.positives / swept.rows),
+        goal.prevalence or swept.positives / swept.rows,
+    )
+    is_positive = predictions.truth == rule.positive
+    clumped = max(
+        clumped,
+        score_clumping(predictions.scores[is_positive, rule.positive], predictions.units[is_positive]),
+    )
 
     def point(threshold: float) -> Point:
         hits, alarms = swept.at(threshold)
         precision = hits / (hits + alarms) if hits + alarms else None
         return Point(
             threshold,
-            (hits + alarms) / swept.rows,
+            share * hits / swept.positives + (1 - share) * alarms / swept.negatives,
             precision,
             hits / swept.positives,
             alarms / swept.negatives,

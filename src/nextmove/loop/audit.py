@@ -7,9 +7,10 @@ import numpy as np
 from nextmove.base.arrays import Codes, Rows
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.base.phrases import counted
+from nextmove.base.phrases import counted, listing
 from nextmove.data.dataset import Dataset
 from nextmove.data.labels import NO_LABEL, extend_classes
+from nextmove.data.numbers import INFINITE
 from nextmove.data.read import ReadOptions, Source, read_training
 from nextmove.data.slicing import part_of
 from nextmove.diagnose.diagnosis import Evidence, Facts, diagnose
@@ -56,7 +57,10 @@ def audit(
     )
     classes, values = rows.schema.classes, rows.frame.to_series()
     if score and len(classes) > 2:
-        raise InputError(f"--score needs two classes, and there are {len(classes)}. Use --predicted COL.")
+        raise InputError(
+            f"--score needs two classes, and there are {len(classes)}: {listing(classes)}. Correct the "
+            "labels, or use --predicted COL."
+        )
     if score:
         usable, truth = values.is_not_null().to_numpy(), rows.truth
     else:
@@ -66,7 +70,7 @@ def audit(
     if not usable.all():
         choices.append(
             Choice(
-                "missing", f"left out {counted(int((~usable).sum()), 'row')} with nothing in {values.name!r}"
+                "missing", f"left out {counted(int((~usable).sum()), 'row')} with no value in {values.name!r}"
             )
         )
         rows, truth = part_of(rows, np.flatnonzero(usable)), truth[usable]
@@ -92,6 +96,8 @@ def audit(
 
 def _scored(goal: Goal, rows: Dataset, units: Rows, folds: Rows) -> Predictions:
     scores = rows.frame.to_series().to_numpy()
+    if (finite := scores[np.abs(scores) < INFINITE]).size < len(scores):
+        scores = np.clip(scores, finite.min(initial=0) - 1, finite.max(initial=0) + 1)
     scale = Scale.PROBABILITY if 0 <= scores.min() <= scores.max() <= 1 else Scale.SCORE
     if goal.aim is Aim.FIXED and scale is Scale.PROBABILITY and not 0 <= goal.level <= 1:
         raise InputError(

@@ -14,8 +14,8 @@ from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.writing import replacing
 from nextmove.data.read import ReadOptions, Source
+from nextmove.loop.inputs import path_of
 from nextmove.loop.stored import check_output, find_model
-from nextmove.loop.storing import path_of
 from nextmove.model.file import MODEL_FILE
 from nextmove.model.model import Model
 from nextmove.report.predictions import writer_for

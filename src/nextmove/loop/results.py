@@ -56,7 +56,7 @@ class Result:
     @property
     def met(self) -> bool:
         """False where the goal could not be promised."""
-        return not isinstance(rule := self.details.decision, Threshold) or rule.shortfall is None
+        return self.details.met
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -2,35 +2,33 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from operator import sub
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.workers import thread_count, threads
-from nextmove.data.cells import Names as ColumnNames
-from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
-from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
-from nextmove.diagnose.checks.identifiers import set_aside_identifiers
+from nextmove.data.read import ReadOptions, Source
 from nextmove.diagnose.checks.probe import Probe
 from nextmove.diagnose.diagnosis import Facts, diagnose
-from nextmove.diagnose.findings import Finding
 from nextmove.loop.checking import look_first, measured_findings, scores_without
 from nextmove.loop.evaluate import model_predictions
 from nextmove.loop.goals import GoalOptions, Wish
+from nextmove.loop.inputs import Inputs, gather, paths_of
 from nextmove.loop.own_estimator import measure_estimator
 from nextmove.loop.results import Run
-from nextmove.loop.storing import path_of, store_run
-from nextmove.loop.training import measure_recipe, planned, prepare
+from nextmove.loop.storing import store_run
+from nextmove.loop.training import Outcome, measure_recipe, planned, prepare
+from nextmove.metrics.goal import Goal
 from nextmove.model.model import Model
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.cache import TrialCache
-from nextmove.trials.identity import cell_keys
+from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
@@ -89,76 +87,79 @@ def run(
         )
     store = None if workspace is None else Workspace(Path(workspace))
 
-    own = read_training(data, reading)
-    kept = {name for name in map(ColumnNames(own.frame.columns).find, reading.keep) if name}
-    identifiers: list[Finding] = []
-    measured: tuple[Finding, ...] = ()
-    if estimator is None:
-        own, identifiers = set_aside_identifiers(
-            own, kept, split == "time" or (time is not None and split is None)
-        )
-    rows = own if add is None else concat(own, _read_more(add, own, reading, "added"))
-    testing = None if test is None else _read_more(test, own, reading, "test")
-    schema = rows.schema
-    goal, goal_choices = wish.for_classes(schema.classes, own.class_rows)
+    by_time = split == "time" or (time is not None and split is None)
+    inputs = gather(data, test, add, reading, by_time=by_time, all_columns=estimator is not None)
+    rows = inputs.rows
+    goal, goal_choices = wish.for_classes(rows.schema.classes, inputs.own.class_rows)
 
+    # A workspace is made only once the input has passed every check.
+    open_store = store.create if store else lambda: None
     with threads(jobs) as executor:
-        runner = Runner(rows.truth, len(schema.classes), executor, TrialCache(store.cache if store else None))
+        runner = Runner(
+            rows.truth, len(rows.schema.classes), executor, TrialCache(store.cache if store else None)
+        )
         if estimator is None:
-            parts, method = prepare(rows, len(own), plan, splitting, kinds, executor)
+            parts, method = prepare(rows, len(inputs.own), plan, splitting, kinds, executor)
+            open_store()
+            outcome, model = _train_and_check(runner, inputs, parts, method, goal, kinds, group is not None)
         else:
-            parts = split_rows(rows, find_units(rows), len(own), splitting)
-            outcome, model = measure_estimator(runner, estimator, data, reading, rows, parts), None
-        # A workspace is made only once the input has passed every check.
-        if store:
-            store.create()
-        first = look_first(rows, parts, kept)
-        if estimator is None:
-            outcome, method, model = measure_recipe(runner, rows, parts, method, goal, kinds)
-            probe = Probe(runner, rows, parts, method, goal.positive)
-            measured = measured_findings(probe, first, outcome, group is not None)
-            without_leaks = scores_without(probe, first.leaks, None if plan.learners else kinds)
-            tested = outcome.evidence.test if testing is None else model_predictions(model, testing, jobs)
-            outcome = replace(
-                outcome, evidence=replace(outcome.evidence, test=tested, without_leaks=without_leaks)
+            parts, model = split_rows(rows, find_units(rows), len(rows), splitting), None
+            outcome, first = (
+                measure_estimator(runner, estimator, data, reading, rows, parts),
+                look_first(rows, parts, inputs.kept),
             )
+            outcome = replace(outcome, findings=(*first.leaks, *first.others))
+            open_store()
         runner.cache.trim()
 
     facts = Facts(
-        schema.source,
-        schema.label,
-        schema.classes,
-        rows.class_rows,
-        rows.unlabelled,
-        (
-            *rows.choices,
-            *goal_choices,
-            *_split_choices(parts, rows, len(own), testing),
-            *outcome.choices,
-        ),
-        (*first.leaks, *measured, *identifiers, *first.others),
-        "time" if parts.by_time else "random",
-        testing is None,
-        model.parts.recipe if model else None,
+        source=rows.schema.source,
+        label=rows.schema.label,
+        classes=rows.schema.classes,
+        class_rows=rows.class_rows,
+        unlabelled=rows.unlabelled,
+        choices=(*rows.choices, *goal_choices, *inputs.split_choices(parts), *outcome.choices),
+        findings=outcome.findings,
+        validation="time" if parts.by_time else "random",
+        test_is_sealed=inputs.testing is None,
+        recipe=model.parts.recipe if model else None,
+        added_rows=tuple(map(sub, rows.class_rows, inputs.own.class_rows)),
     )
-    model = model and Model(replace(model.parts, leaks=facts.leaks))
-    result = Run.of(diagnose(facts, outcome.evidence, goal), outcome.evidence, model, _held_rows(rows, parts))
-    if store is None:
-        return result
-    sources = {"data": data, "recipe": recipe}
-    sources |= {
-        f"{name} {at}": one
-        for name, more in (("test", test), ("add", add))
-        for at, one in enumerate(_each(more), 1)
-    }
+    evidence = outcome.evidence
+    if model:
+        model = Model(replace(model.parts, leaks=facts.leaks))
+        evidence = (
+            replace(evidence, test=model_predictions(model, inputs.testing, jobs))
+            if inputs.testing
+            else evidence
+        )
+    result = Run.of(diagnose(facts, evidence, goal), evidence, model, _held_rows(rows, parts))
     origin = {
-        "inputs": {
-            name: str(path.resolve()) for name, source in sources.items() if (path := path_of(source))
-        },
-        "reading": asdict(replace(reading, kinds=dict(reading.kinds))),
+        "inputs": paths_of(data=data, test=test, add=add, recipe=recipe),
+        "reading": asdict(reading),
         "splitting": asdict(splitting),
     }
-    return store_run(store, result, outcome.evidence, origin)
+    return store_run(store, result, evidence, origin) if store else result
+
+
+def _train_and_check(
+    runner: Runner,
+    inputs: Inputs,
+    split: Split,
+    method: RecipeMethod,
+    goal: Goal,
+    kinds: tuple[str, ...],
+    grouped_by_user: bool,
+) -> tuple[Outcome, Model]:
+    first = look_first(inputs.rows, split, inputs.kept)
+    outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds)
+    probe = Probe(runner, inputs.rows, split, chosen, goal.positive)
+    measured = measured_findings(probe, first, outcome, grouped_by_user)
+    without_leaks = scores_without(probe, first.leaks, None if method.recipe.learners else kinds)
+    findings = (*first.leaks, *measured, *inputs.identifiers, *first.others)
+    return replace(
+        outcome, evidence=replace(outcome.evidence, without_leaks=without_leaks), findings=findings
+    ), model
 
 
 def _name(column: object) -> str | None:
@@ -168,27 +169,6 @@ def _name(column: object) -> str | None:
 
 def _names(names: Names | None) -> tuple[str, ...]:
     return tuple(map(str, [] if names is None else [names] if isinstance(names, str | int) else names))
-
-
-def _each(source: Source) -> list[Source]:
-    """A list of paths is several sources; any other list is the rows of one."""
-    return (
-        list(source)
-        if isinstance(source, list | tuple) and source and all(map(path_of, source))
-        else [source]
-    )
-
-
-def _read_more(source: Source, own: Dataset, reading: ReadOptions, topic: str) -> Dataset:
-    parts = [read_labelled(one, own.schema, reading) for one in _each(source)]
-    for name, lacking in ((reading.group, "groups"), (reading.time, "times")):
-        if name and topic == "added" and any(getattr(part, lacking) is None for part in parts):
-            raise InputError(
-                f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
-                "they would flatter. Add the column; leave a cell empty where a row has no value."
-            )
-    more = concat(*parts)
-    return replace(more, choices=tuple(replace(choice, topic=topic) for choice in more.choices))
 
 
 def _split_options(method: str | None, test_share: float | None, seed: int, has_test: bool) -> SplitOptions:
@@ -201,27 +181,6 @@ def _split_options(method: str | None, test_share: float | None, seed: int, has_
     if not 0 <= seed < 2**63:
         raise InputError(f"--seed is {seed}. Give a whole number from 0 to 2**63 - 1.")
     return SplitOptions(method, 0.0 if has_test else test_share, int(seed))
-
-
-def _split_choices(split: Split, rows: Dataset, own_rows: int, testing: Dataset | None) -> list[Choice]:
-    choices = list(split.choices)
-    if added := len(rows) - own_rows:
-        choices.append(Choice("added", f"{added:,} rows only train", "--add DATA"))
-    if testing is None:
-        return choices
-    message = f"{len(testing):,} given rows; nothing was chosen on them"
-    seen = np.isin(cell_keys(testing).sum(axis=0), split.units.row_keys)
-    if rows.groups is not None and testing.groups is not None:
-        seen |= testing.groups.is_in(rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
-    if seen.any():
-        message += (
-            f", but {seen.sum():,} equal a training row or share its group, which may flatter the score"
-        )
-    return [
-        *(one for one in choices if one.topic != "test"),
-        Choice("test", message, "--test DATA"),
-        *testing.choices,
-    ]
 
 
 def _held_rows(data: Dataset, split: Split) -> pl.DataFrame:

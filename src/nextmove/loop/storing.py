@@ -1,10 +1,8 @@
 """Write a finished run into its workspace."""
 
 import json
-import os
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from nextmove.base.writing import replacing
@@ -32,8 +30,3 @@ def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[st
             with replacing(draft.folder / RECIPE) as file:
                 file.write(to_toml(result.model.parts.recipe).encode())
     return replace(result, number=draft.stored.number, folder=draft.stored.folder)
-
-
-def path_of(source: object) -> Path | None:
-    """The file or folder that a source names, if it is not standard input or already in memory."""
-    return Path(source) if isinstance(source, str | os.PathLike) and source != "-" else None

@@ -13,6 +13,7 @@ from nextmove.base.names import Location
 from nextmove.data.dataset import Dataset
 from nextmove.diagnose.curve import Step, curve_sizes
 from nextmove.diagnose.diagnosis import Evidence
+from nextmove.diagnose.findings import Finding
 from nextmove.metrics.goal import Goal
 from nextmove.metrics.judgement import decide
 from nextmove.model.calibration import Blend, Calibration
@@ -36,6 +37,7 @@ class Outcome:
     calibration: Calibration  # for a model fitted on all rows
     influence: Doubles  # each learner's share of the blend
     choices: tuple[Choice, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 def planned(recipe: Recipe | Location | None, kinds: tuple[str, ...]) -> Recipe:

@@ -1,7 +1,7 @@
 """A figure with its 95% interval."""
 
-import math
 from dataclasses import dataclass
+from typing import Any
 
 Z = 1.959963984540054
 
@@ -19,7 +19,15 @@ def proportion(hits: float, total: float, clumping: float = 1.0) -> Estimate:
     """Wilson's interval. `clumping` is how many rows it takes to tell as much as one independent row."""
     if total == 0:
         return Estimate()
-    share, count = float(hits / total), float(total / clumping)
-    middle = (share + Z * Z / (2 * count)) / (1 + Z * Z / count)
-    reach = Z * math.sqrt(share * (1 - share) / count + Z * Z / (4 * count * count)) / (1 + Z * Z / count)
-    return Estimate(share, min(max(middle - reach, 0.0), share), max(min(middle + reach, 1.0), share))
+    share = float(hits / total)
+    low, high = wilson(share, total / clumping)
+    return Estimate(share, min(max(float(low), 0.0), share), max(min(float(high), 1.0), share))
+
+
+def wilson(share: Any, count: Any) -> tuple[Any, Any]:
+    """The two ends, for numbers or for arrays."""
+    middle, reach = (
+        share + Z * Z / (2 * count),
+        Z * (share * (1 - share) / count + Z * Z / (4 * count * count)) ** 0.5,
+    )
+    return (middle - reach) / (1 + Z * Z / count), (middle + reach) / (1 + Z * Z / count)

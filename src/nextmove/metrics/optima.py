@@ -8,7 +8,6 @@ from nextmove.metrics.decision import Likeliest
 from nextmove.metrics.goal import Metric
 from nextmove.metrics.ranking import Sweep
 
-PEAK_NOISE = 0.5
 LIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)  # powers of rarity by which a class's probability may be weighted
 
 
@@ -32,16 +31,18 @@ def cheapest_threshold(swept: Sweep, false_positive: float, false_negative: floa
 
 
 def _peak(swept: Sweep, merit: Doubles, evidence: float) -> float:
-    """The exact peak is mostly luck. Take the median of all thresholds, each weighted by how near the
-    peak it comes, on the scale of the noise at a peak (which shrinks as evidence ** -2/3)."""
-    noise = PEAK_NOISE * max(1 - merit.max(), 1 / evidence) ** (1 / 3) * evidence ** (-2 / 3)
-    # merit[i] holds for thresholds between bounds[i + 1] and bounds[i].
-    top, bottom = swept.scores[0], swept.scores[-1]
-    margin = 1e-9 * max(abs(top), abs(bottom), 1)
-    bounds = np.concatenate([[max(1, top + margin)], swept.scores, [min(0, bottom - margin)]])
-    with np.errstate(divide="ignore"):
-        logs = (merit - merit.max()) / noise + np.log(-np.diff(bounds))
-    weights = np.exp(logs - logs.max()) + 1e-300
+    """`merit` is for flagging nothing, then down to each score in turn.
+
+    The exact peak is mostly luck. Take the median of all thresholds, each weighted by how near the peak it
+    comes, on the scale of the noise at a peak (which shrinks as evidence ** -2/3). Beforehand every doubling
+    of the flagged rows counts the same, so the scores' own scale plays no part.
+    """
+    best = merit.max()
+    noise = max(1 - best, 1 / evidence) ** (1 / 3) * (best / evidence) ** (2 / 3)
+    doublings = np.diff(np.log1p(np.concatenate([[0], swept.flagged, [swept.rows + 1]])))
+    weights = np.exp((merit - best) / noise) * doublings * (merit > 0) + 1e-300
+    top = swept.scores[0]
+    bounds = np.concatenate([[top + 1e-3 * max(abs(top), 1)], swept.scores, swept.scores[-1:]])
     return float(np.interp(weights.sum() / 2, np.cumsum(np.append(0, weights)), bounds))
 
 

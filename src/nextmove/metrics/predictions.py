@@ -41,10 +41,24 @@ class Predictions:
         )
 
 
-def clumping(wrong: Bools, units: Rows) -> float:
-    """The design effect: by how much rows that err together widen the variance of an error rate."""
-    if wrong.all() or not wrong.any():
-        # With nothing to measure it on, a unit counts as one row.
-        return len(units) / max(len(np.unique(units)), 1) or 1.0
-    surprises = wrong - wrong.mean()
-    return max(round(float(np.sum(np.bincount(units, surprises) ** 2) / np.sum(surprises**2)), 9), 1.0)
+def clumping(values: Bools | Doubles, units: Rows) -> float:
+    """The design effect: by how much a unit's rows being alike widens the variance of the values' mean.
+
+    It errs on the high side where units are few. Where it cannot be measured, a unit counts as one row.
+    """
+    sizes = np.bincount(units)
+    count, most = np.count_nonzero(sizes), float(sizes @ sizes / max(len(units), 1))
+    if most <= 1:
+        return 1.0
+    surprises = values - values.mean()
+    if count <= 3 or not surprises.any():
+        return most
+    measured = float(np.sum(np.bincount(units, surprises) ** 2) / np.sum(surprises**2))
+    return min(max(measured, 1.0) * count / (count - 3), most)
+
+
+def score_clumping(scores: Doubles, units: Rows) -> float:
+    """Of the scores' ranks. It is steadier than that of a few mistakes, and seldom lower."""
+    if np.bincount(units).max() == 1:
+        return 1.0
+    return clumping(np.searchsorted(np.sort(scores), scores).astype(np.float64), units)

@@ -5,6 +5,8 @@ not rise with the threshold, so it uses Learn-then-Test (Angelopoulos et al., 20
 """
 
 import math
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Context, Decimal
 from itertools import pairwise
 
 import numpy as np
@@ -12,13 +14,12 @@ from scipy.special import betainc
 
 from nextmove.base.arrays import Bools, Doubles, Rows
 from nextmove.metrics.decision import Shortfall, Threshold
-from nextmove.metrics.estimate import Z
+from nextmove.metrics.estimate import wilson
 from nextmove.metrics.goal import Aim, Goal, shifted
-from nextmove.metrics.predictions import Predictions, clumping
+from nextmove.metrics.predictions import Predictions, clumping, score_clumping
 from nextmove.metrics.ranking import Sweep, sweep
 
-FEWEST_FLAGGED = 10  # below this, a high precision among the top rows says nothing
-HOPELESS = 100  # times the rows at hand
+FEWEST_FLAGGED = 10  # or a quarter of the positives; the precision of fewer top rows says nothing
 
 
 def promised_threshold(goal: Goal, positive: int, predictions: Predictions) -> Threshold:
@@ -39,15 +40,33 @@ def _promise(goal: Goal, positive: int, predictions: Predictions, risk: float) -
     )
     if goal.aim is Aim.MIN_PRECISION:
         wanted = shifted(goal.level, 1 / goal.odds_shift(float(is_positive.mean())))
-        return _for_precision(positive, is_positive, scores, units, wanted, risk)
+        rule = _for_precision(positive, is_positive, scores, units, wanted, risk)
+        return replace(rule, value=_tidy(rule.value, scores, upwards=False))
     if goal.aim is Aim.MIN_RECALL:
         label, count = positive, int(is_positive.sum())
-        value, needed = _safe_floor(scores[is_positive], units[is_positive], 1 - goal.level, risk)
+        floor, needed = _safe_floor(scores[is_positive], units[is_positive], 1 - goal.level, risk)
+        value = _tidy(floor, scores, upwards=False)
     else:
         label, count = 1 - positive, int((~is_positive).sum())
         floor, needed = _safe_floor(-scores[~is_positive], units[~is_positive], goal.level, risk)
-        value = float(np.nextafter(-floor, np.inf))
+        value = _tidy(-floor, scores, upwards=True)
     return Threshold(positive, value, None if needed is None else Shortfall(label, count, needed))
+
+
+def _tidy(edge: float, scores: Doubles, upwards: bool) -> float:
+    """A short decimal at or just below `edge`, or else just above it, that passes no other score.
+
+    So the threshold that is printed is the very one that is stored, and can be copied.
+    """
+    fewest = 3 + (math.ceil(-math.log10(1 - edge)) - 1 if 0.9 < edge < 1 else 0)
+    for digits in range(fewest, 16):
+        context = Context(digits, ROUND_FLOOR)
+        below = context.plus(Decimal(repr(edge)))
+        value = float(context.next_plus(below) if upwards else below) or 1e-9 * upwards
+        low, high = sorted((edge, value))
+        if not np.any((scores >= low) & (scores < high) & (scores != edge)):
+            return value
+    return float(np.nextafter(edge, np.inf)) if upwards else edge
 
 
 def rows_to_promise(rate: float, risk: float) -> int:
@@ -64,7 +83,7 @@ def _safe_floor(scores: Doubles, units: Rows, rate: float, risk: float) -> tuple
     """The highest score below which at most `rate` of new rows fall; else the lowest, and the rows needed."""
     order = np.argsort(scores, kind="stable")
     allowed = int(rate * len(scores))
-    clumped = clumping(np.arange(len(scores)) < allowed, units[order])
+    clumped = max(clumping(np.arange(len(scores)) < allowed, units[order]), score_clumping(scores, units))
     chances = _chance_of_so_few(np.arange(allowed + 1) / clumped, len(scores) / clumped, rate)
     safe = int(np.count_nonzero(chances <= risk))
     needed = None if safe else max(math.ceil(rows_to_promise(rate, risk) * clumped), len(scores) + 1)
@@ -113,20 +132,21 @@ def _nearest_precision(
     positive: int, swept: Sweep, chances: Doubles, clumped: float, wanted: float, risk: float
 ) -> Threshold:
     precisions = swept.hits / swept.flagged
-    telling = swept.flagged >= min(FEWEST_FLAGGED, swept.positives)
-    promising = np.flatnonzero(telling & (precisions > wanted))
-    if len(promising) == 0:
-        # The most precise threshold that luck does not explain: by Wilson's lower bound.
-        spread = Z * np.sqrt(swept.hits * (1 - precisions) + Z * Z / 4)
-        best = int(np.argmax(telling * (swept.hits + Z * Z / 2 - spread) / (swept.flagged + Z * Z)))
-        needed = None
-    else:
-        best = int(promising[np.argmin(chances[promising])])
-        # How much more data would prove this precision, if it held, at the risk that a few walks leave.
-        factors = np.geomspace(1.1, HOPELESS, 200)
-        rows = factors * swept.flagged[best] / clumped
-        enough = factors[_chance_of_so_few(rows * (1 - precisions[best]), rows, 1 - wanted) <= risk / 3]
-        needed = math.ceil(swept.positives * enough[0]) if len(enough) else None
+    lows, highs = wilson(precisions, swept.flagged / clumped)
+    telling = swept.flagged >= min(FEWEST_FLAGGED, swept.positives / 4)
+    promising, possible = (np.flatnonzero(telling & (bound > wanted)) for bound in (precisions, highs))
+    # The best evidence for the goal; failing that, the highest precision that luck does not explain.
+    best = int(promising[np.argmin(chances[promising])] if len(promising) else np.argmax(telling * lows))
+    needed = None
+    if len(possible):
+        # How many rows would prove it, at the risk that a few walks leave, if it is as good as it looks,
+        # or else half as much above the goal as it could be.
+        at = best if len(promising) else int(possible[np.argmax(highs[possible])])
+        assumed = precisions[at] if len(promising) else (highs[at] + wanted) / 2
+        factors = np.geomspace(1.1, 1e4, 400)
+        rows = factors * swept.flagged[at] / clumped
+        enough = factors[_chance_of_so_few(rows * (1 - assumed), rows, 1 - wanted) <= risk / 3]
+        needed = math.ceil(swept.positives * enough.min(initial=factors[-1]))
     return Threshold(
         positive,
         float(swept.scores[best]),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Rows
+from nextmove.base.arrays import Bools, Codes, Rows
 from nextmove.metrics import confusion
 from nextmove.metrics.confusion import ClassFigures
 from nextmove.metrics.estimate import Estimate
@@ -79,9 +79,7 @@ class Scorecard:
 def score(goal: Goal, predictions: Predictions, predicted: Codes) -> Scorecard:
     truth, classes = predictions.truth, predictions.classes
     matrix = confusion.confusion_matrix(truth, predicted, classes)
-    clumped = clumping(truth != predicted, predictions.units) * (
-        TRAINING_VARIANCE if predictions.stand_in else 1
-    )
+    clumped = _clumping(predictions, truth != predicted) * (TRAINING_VARIANCE if predictions.stand_in else 1)
     sizes = matrix.sum(axis=1)
 
     def guess(label: int) -> Guess:
@@ -101,6 +99,12 @@ def score(goal: Goal, predictions: Predictions, predicted: Codes) -> Scorecard:
         clumped,
         tuple(map(guess, [commonest] if goal.positive is None else [commonest, 1 - commonest])),
     )
+
+
+def _clumping(predictions: Predictions, wrong: Bools) -> float:
+    """Of two classes, the worse one's: the rare class may clump where the bulk of the rows does not."""
+    parts = [predictions.truth == label for label in (0, 1)] if predictions.classes == 2 else []
+    return max(clumping(wrong[own], predictions.units[own]) for own in [slice(None), *parts])
 
 
 def _headline(goal: Goal, matrix: Rows, predictions: Predictions, clumped: float) -> Estimate:

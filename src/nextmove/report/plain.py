@@ -68,7 +68,7 @@ def _threshold_fields(result: Diagnosis, rule: Threshold) -> dict[str, Any]:
         wanted |= {"cost_fp": goal.costs[0], "cost_fn": goal.costs[1]}
     fields = {
         "value": rule.value,
-        "met": rule.shortfall is None,
+        "met": result.met,
         "goal": wanted,
         "message": goal_statement(result),
     }

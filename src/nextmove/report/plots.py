@@ -40,7 +40,8 @@ def tradeoff_lines(tradeoff: Tradeoff, prevalence: float | None) -> list[str]:
         rows.append(
             [sign, threshold_text(point.threshold), percent(point.flagged), *map(figure, precisions), *rates]
         )
-    title = f"Trade-off ({CHOSEN} chosen; false alarms as a share of the other class)"
+    flagged = f"flagged at {as_given(prevalence)}; " if prevalence else ""
+    title = f"Trade-off ({CHOSEN} chosen; {flagged}false alarms among the other class)"
     return [title, *columns(rows, "<" + ">" * (len(rows[0]) - 1)), "", *_precision_recall(tradeoff, marks)]
 
 

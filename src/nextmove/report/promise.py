@@ -32,7 +32,9 @@ def decision_choice(result: Diagnosis) -> tuple[Choice, ...]:
 
 
 def threshold_text(value: float) -> str:
-    """With enough digits that a value near 1 does not read as 1."""
+    """Exactly, if that is short; else with enough digits that a value near 1 does not read as 1."""
+    if len(exact := f"{value:.15g}") <= 10:
+        return exact
     digits = 2 + math.ceil(-math.log10(1 - value)) if 0.9 < value < 1 else 3
     return f"{value:.{min(digits, 16)}g}" if abs(value) < 100 else f"{value:.6g}"
 
@@ -52,7 +54,9 @@ def goal_statement(result: Diagnosis) -> str | None:
         f"{as_given(goal.confidence)} confidence"
     )
     if rule.shortfall is None:
-        return f"Promised: {wanted}. {'Here that' if result.rule_was_given else 'That'} {price}."
+        if result.rule_was_given:
+            return f"The model's goal{'' if result.met else ', not met here'}: {wanted}. Here it {price}."
+        return f"Promised: {wanted}. That {price}."
     why = "" if result.rule_was_given else f" {_why_not(result, rule.shortfall)}"
     return (
         f"Cannot promise {wanted}.{why} The threshold comes as near as it can, with no promise: it {price}."
@@ -64,7 +68,7 @@ def more_rows(result: Diagnosis, shortfall: Shortfall) -> int | None:
     if shortfall.needed is None or result.rule_was_given:
         return None
     return math.ceil(
-        (shortfall.needed - shortfall.have) * result.facts.class_rows[shortfall.label] / shortfall.have
+        (shortfall.needed - shortfall.have) * result.facts.measurable_rows[shortfall.label] / shortfall.have
     )
 
 
@@ -74,8 +78,8 @@ def _wanted(goal: Goal, positive: str, negative: str) -> str:
         return f"at least {level} of {positive!r} found"
     if goal.aim is Aim.MAX_FPR:
         return f"at most {level} of {negative!r} flagged"
-    where = f" where {as_given(goal.prevalence)} of all are" if goal.prevalence else ""
-    return f"at least {level} of those flagged {positive!r}{where}"
+    where = f" (at a prevalence of {as_given(goal.prevalence)})" if goal.prevalence else ""
+    return f"at least {level} of those flagged are {positive!r}{where}"
 
 
 def _price(result: Diagnosis, rule: Threshold) -> str:
@@ -102,9 +106,9 @@ def _why_not(result: Diagnosis, shortfall: Shortfall) -> str:
     if more is None:
         return (
             f"It cannot be reached with this model: the best precision on more than a few rows is {best}. "
-            "Measuring on more rows would not change that; it takes better inputs, or a lower goal."
+            "It takes a better model, not more rows to measure on, or a lower goal."
         )
     return (
-        f"Precision reaches {best} on held-out rows, but too few to prove it. That would take about "
-        f"{counted(more, 'more row')} of {name!r}, with the other class in proportion."
+        f"Precision reaches {best} on held-out rows, too few to prove the goal or rule it out. That would "
+        f"take about {counted(more, 'more row')} of {name!r}, with the other class in proportion."
     )

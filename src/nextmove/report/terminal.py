@@ -110,7 +110,13 @@ def _figures(result: Diagnosis) -> list[str]:
     return (
         lines
         if card.beats_guessing
-        else lines + paragraph("The model is not clearly better than guessing.", "! ")
+        else lines
+        + paragraph(
+            "At this threshold the model is not clearly better than guessing."
+            if result.tradeoff
+            else "The model is not clearly better than guessing.",
+            "! ",
+        )
     )
 
 

@@ -27,7 +27,11 @@ class StoredRun:
 
     @property
     def model_path(self) -> Path:
-        if not (self.folder / MODEL).exists() and self.summary().get("recipe") is None:
+        if not (self.folder / MODEL).exists():
+            if self.summary().get("recipe"):
+                raise InputError(
+                    f"{self.folder / MODEL} is missing. Choose another run with --run N, or run again."
+                )
             raise InputError(
                 f"Run {self.number} diagnosed your own estimator, so it stored no model. "
                 "Choose another with --run N, or run again without estimator=."

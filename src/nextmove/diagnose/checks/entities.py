@@ -1,6 +1,7 @@
 """One patient, customer or device on both sides of a split."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from nextmove.diagnose.findings import Finding
 from nextmove.features.hashing import hash_strings
 
 MOST_ROWS_A_VALUE = 50
+LEAST_EXCESS = 0.25  # of agreement, for a plain number: most of them agree a little
 MOST_TRIED = 2
 STANDARD_ERRORS = 4
 
@@ -28,7 +30,11 @@ def repeated_entities(probe: Probe, grouped_by_user: bool) -> Iterator[Finding]:
         yield from _measured(probe, data.groups.alias(data.schema.group or ""), handled=True)
         return
     for values in _candidates(probe)[:MOST_TRIED]:
-        for finding in _measured(probe, values, handled=False):
+        # Any telling category scores worse on values never seen. An entity shows in the other columns.
+        others = probe.without([values.name])
+        if others is None or not others.recipe.learners:
+            continue
+        for finding in _measured(replace(probe, method=others), values, handled=False):
             yield finding
             return
 
@@ -41,17 +47,22 @@ def _candidates(probe: Probe) -> list[pl.Series]:
     found = []
     for column in data.schema.columns:
         values = data.frame[column.name]
-        if column.kind is Kind.CATEGORY or (column.kind is Kind.NUMBER and is_named_identifier(column.name)):
-            count = values.n_unique()
-            if count >= max(FEWEST_VALUES, len(data) / MOST_ROWS_A_VALUE):
-                codes = values.rank("dense").fill_null(0).to_numpy()[rows].astype(np.int64)
-                found.append((_agreement_within(codes, data.truth[rows]), as_text(values)))
+        is_whole = column.kind is Kind.NUMBER and not (values.drop_nulls().to_numpy() % 1).any()
+        named = is_named_identifier(column.name)
+        if (is_whole or column.kind is Kind.CATEGORY) and values.n_unique() >= max(
+            FEWEST_VALUES, 0 if named else len(data) / MOST_ROWS_A_VALUE
+        ):
+            excess, strength = _agreement_within(
+                values.rank("dense").fill_null(0).to_numpy()[rows].astype(np.int64), data.truth[rows]
+            )
+            if excess >= (LEAST_EXCESS if is_whole and not named else 0):
+                found.append((strength, as_text(values)))
     return [
         values for strength, values in sorted(found, key=lambda one: -one[0]) if strength > STANDARD_ERRORS
     ]
 
 
-def _agreement_within(codes: Rows, truth: Codes) -> float:
+def _agreement_within(codes: Rows, truth: Codes) -> tuple[float, float]:
     order = np.argsort(codes, kind="stable")
     same = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order][1:] != 0))
     return agreement(truth[order[same]], truth[order[same + 1]], truth)

@@ -25,28 +25,33 @@ _PERSON_NAME = re.compile(rf"({_PEOPLE}|subject(?=.))( ?(id|no|nr|nbr|num|number
 FEWEST_VALUES = 20
 FEW_ROWS_A_VALUE = 20  # beyond, a column such as `store_id` is a category worth learning from
 UNIQUE = 0.95
+RANGES, TELLING = 6, 0.03
 REPEATING = 0.02  # of the rows, for an identifier to name an entity rather than a row
 EXPECTED_TIES = 8  # whole numbers with none, where a measurement would have this many, are serial numbers
 
 
 def set_aside_identifiers(
-    data: Dataset, kept: Collection[str], by_time: bool
+    data: Dataset, kept: Collection[str], ignored: Collection[str], by_time: bool
 ) -> tuple[Dataset, list[Finding]]:
-    """Without time folds or groups, the identifier that repeats most becomes the group."""
+    """Without times or groups, the identifier that repeats most becomes the group, even if `ignored`."""
     if data.schema.source != "table":
         return data, []
     distinct_rows = data.frame.n_unique()
     inputs = [
         (data.frame[column.name], column.kind) for column in data.schema.columns if column.name not in kept
     ]
-    found = [(values, kind) for values, kind in inputs if _is_identifier(values, kind, distinct_rows)]
+    found = [
+        (values, kind)
+        for values, kind in inputs
+        if values.name in ignored or _is_identifier(values, kind, data, distinct_rows)
+    ]
     if len(found) == len(data.schema.columns):
-        found = []
+        found = [(values, kind) for values, kind in found if values.name in ignored]
     if data.schema.id and data.schema.id not in (*kept, data.schema.group):
         ids = data.ids.replace("", None).alias(data.schema.id)
         numbers = ids.cast(pl.Float64, strict=False)
         found.insert(0, (numbers, Kind.NUMBER) if numbers.count() == ids.count() else (ids, Kind.CATEGORY))
-    findings = [_finding(data, values, kind) for values, kind in found]
+    findings = [_finding(data, values, kind) for values, kind in found if values.name not in ignored]
     data = without_columns(data, [values.name for values, _ in found])
     entities = [values for values, _ in found if _repeats(values, data) >= REPEATING * len(data)]
     if entities and data.groups is None and not by_time:
@@ -60,7 +65,7 @@ def is_named_identifier(name: str) -> bool:
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[$€£%]", name)).lower()
 
 
 def _repeats(values: pl.Series, data: Dataset) -> int:
@@ -72,25 +77,34 @@ def _repeats(values: pl.Series, data: Dataset) -> int:
     return data.frame.with_columns(values).filter(present).n_unique() - count
 
 
-def _is_identifier(values: pl.Series, kind: Kind, distinct_rows: int) -> bool:
-    named, personal = is_named_identifier(values.name), _PERSON_NAME.fullmatch(_words(values.name))
-    if kind is Kind.TIME or (kind is Kind.TEXT and not _ID_NAME.fullmatch(_words(values.name))):
-        return False
-    present = values.drop_nulls()
-    if kind is Kind.NUMBER and (present.to_numpy() % 1).any():
+def _is_identifier(values: pl.Series, kind: Kind, data: Dataset, distinct_rows: int) -> bool:
+    words, present = _words(values.name), values.drop_nulls()
+    named, personal = _ID_NAME.fullmatch(words), _PERSON_NAME.fullmatch(words)
+    if (
+        kind is Kind.TIME
+        or (kind is Kind.TEXT and not named)
+        or (kind is Kind.NUMBER and (present.to_numpy() % 1).any())
+    ):
         return False
     count = present.n_unique()
     if count < FEWEST_VALUES:
         return False
-    if personal or (named and count * FEW_ROWS_A_VALUE >= len(present)):
+    has_few_rows_each = count * FEW_ROWS_A_VALUE >= len(present)
+    if personal and (named or has_few_rows_each):
         return True
-    if kind is Kind.CATEGORY:
-        return count >= UNIQUE * distinct_rows
-    return (
-        kind is Kind.NUMBER
-        and count == distinct_rows
-        and count**2 / 2 >= EXPECTED_TIES * np.ptp(present.to_numpy())
-    )
+    if kind is not Kind.NUMBER:
+        return bool(named and has_few_rows_each) or count >= UNIQUE * distinct_rows
+    is_serial = count == distinct_rows and count**2 / 2 >= EXPECTED_TIES * np.ptp(present.to_numpy())
+    if count == distinct_rows and (named or (is_serial and present.is_sorted())):
+        return True
+    # A rank or a visit's number looks much the same, but its size says something about the label.
+    return bool(is_serial or (named and has_few_rows_each)) and _skill_of_size(values, data) < TELLING
+
+
+def _skill_of_size(values: pl.Series, data: Dataset) -> float:
+    """By coarse ranges, on values that were held out."""
+    ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    return solo(pl.Series(ranks * RANGES // (ranks.max() + 1)), Kind.NUMBER, data.truth, ranks % PARTS).skill
 
 
 def _finding(data: Dataset, values: pl.Series, kind: Kind) -> Finding:

@@ -16,14 +16,12 @@ MISTAKES_LEFT = 0.15  # of the majority guess's; a strong honest column, such as
 FEWEST_MINORITY = 10  # independent rows
 PURE = 0.99
 LUCK = 1e-6  # the chance, over all columns, of so pure a set of rows
-LARGE_PART = 0.5  # of a class, for one category to be suspected of marking it
+LARGE_PART = 0.5  # of a class, for one value to be suspected of marking it
 
 Evidence = tuple[str, dict[str, float | None]]
 
 
 def suspected_leaks(survey: Survey, kept: Collection[str]) -> Iterator[Finding]:
-    if len(survey.data.schema.columns) < 2:
-        return
     for column in survey.columns:
         if column.name not in kept and (
             found := _tells_all(survey, column) or _marks_one_class(survey, column)
@@ -102,12 +100,20 @@ def _suspect_sets(survey: Survey, column: Solo) -> Iterator[tuple[Bools, str, bo
     if empty.any() and not empty.all():
         yield ~empty, "is filled in", bool(empty.mean() >= 0.5), 0.0
         yield empty, "is empty", False, 0.0
-    values = survey.data.frame[column.name]
-    if len(survey.data.schema.classes) == 2 and column.kind is Kind.CATEGORY:
-        is_rarer = survey.data.truth == np.bincount(survey.data.truth, minlength=2).argmin()
-        if level := int(np.bincount(column.levels[is_rarer], minlength=1).argmax()):
-            value = values[int(np.argmax(column.levels == level))]
-            yield (values == value).fill_null(False).to_numpy(), f"is {value!r}", False, LARGE_PART
+    values, truth = survey.data.frame[column.name], survey.data.truth
+    if len(survey.data.schema.classes) > 2 or column.kind is Kind.TEXT or empty.all():
+        return
+    is_rarer = truth == np.bincount(truth, minlength=2).argmin()
+    for among, is_usual in ((is_rarer, False), (~is_rarer, True)):
+        # The rarer class's favourite value; then anything but the other's, such as a refund that is not 0.
+        if len(favourites := values.filter(among).drop_nulls().mode().sort()):
+            rows = (
+                ((values != favourites[0]) if is_usual else (values == favourites[0]))
+                .fill_null(False)
+                .to_numpy()
+            )
+            value = f"{favourites[0]:g}" if column.kind is Kind.NUMBER else repr(str(favourites[0]))
+            yield rows, f"is {'not ' * is_usual}{value}", False, LARGE_PART
 
 
 def _independent(survey: Survey, rows: Bools) -> int:

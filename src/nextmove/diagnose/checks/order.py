@@ -63,4 +63,4 @@ def _orders(probe: Probe, held_out: Predictions) -> Iterator[tuple[str | None, s
 
 
 def _streakiness(codes: Codes) -> float:
-    return agreement(codes[:-1], codes[1:], codes)
+    return agreement(codes[:-1], codes[1:], codes)[1]

@@ -1,0 +1,113 @@
+"""Gather a run's rows: the data, what is added for training, and what it is tested on."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError
+from nextmove.data.cells import Names, fold
+from nextmove.data.combine import concat
+from nextmove.data.dataset import Dataset
+from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
+from nextmove.data.training import NO_INPUTS
+from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
+from nextmove.diagnose.findings import Finding
+from nextmove.trials.identity import cell_keys
+from nextmove.trials.splits import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    own: Dataset
+    rows: Dataset  # `own`, then the added ones
+    testing: Dataset | None
+    kept: set[str]  # the columns that --keep names
+    identifiers: list[Finding]
+
+    def split_choices(self, split: Split) -> list[Choice]:
+        rows, testing, choices = self.rows, self.testing, list(split.choices)
+        if added := len(rows) - len(self.own):
+            choices.append(Choice("added", f"{added:,} rows only train", "--add DATA"))
+        if testing is None:
+            return choices
+        message = f"{len(testing):,} given rows; nothing was chosen on them"
+        seen = np.isin(cell_keys(testing).sum(axis=0), split.units.row_keys)
+        if rows.groups is not None and testing.groups is not None:
+            seen |= testing.groups.is_in(rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
+        if seen.any():
+            message += (
+                f", but {seen.sum():,} equal a training row or share its group, which may flatter the score"
+            )
+        others = [choice for choice in choices if choice.topic != "test"]
+        return [*others, Choice("test", message, "--test DATA"), *testing.choices]
+
+
+def gather(
+    data: Source,
+    test: Source | None,
+    add: Source | None,
+    reading: ReadOptions,
+    *,
+    by_time: bool,
+    all_columns: bool,
+) -> Inputs:
+    # An ignored patient number still says which rows belong together, so it is read, and set aside after.
+    taken = {
+        fold(name)
+        for name in (reading.label, reading.id, reading.group, reading.time, "id", *reading.keep)
+        if name
+    }
+    wanted = [
+        name
+        for name in reading.ignore
+        if is_named_identifier(name) and fold(name) not in taken and not all_columns
+    ]
+    ignore = tuple(name for name in reading.ignore if name not in wanted)
+    own = read_training(
+        data, replace(reading, ignore=ignore, kinds={**reading.kinds, **dict.fromkeys(wanted, "category")})
+    )
+    kept, ignored = (
+        set(filter(None, map(Names(own.frame.columns).find, names))) for names in (reading.keep, wanted)
+    )
+    own, identifiers = (own, []) if all_columns else set_aside_identifiers(own, kept, ignored, by_time)
+    if not own.schema.columns:
+        raise InputError(NO_INPUTS)
+    added = _read_more(add, own, reading, "added")
+    for name, field in ((own.schema.group, "groups"), (own.schema.time, "times")):
+        if name and any(getattr(part, field) is None for part in added):
+            raise InputError(
+                f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
+                "they would flatter. Add the column; leave a cell empty where a row has no value."
+            )
+    testing = _read_more(test, own, reading, "test")
+    return Inputs(own, concat(own, *added), concat(*testing) if testing else None, kept, identifiers)
+
+
+def path_of(source: object) -> Path | None:
+    """The file or folder that a source names, if it is not standard input or already in memory."""
+    return Path(source) if isinstance(source, str | os.PathLike) and source != "-" else None
+
+
+def paths_of(**sources: object) -> dict[str, str]:
+    """Absolute paths by name; the second of one name is "name 2"."""
+    return {
+        name + f" {place}" * (place > 1): str(path.resolve())
+        for name, source in sources.items()
+        for place, one in enumerate(_each(source), 1)
+        if (path := path_of(one))
+    }
+
+
+def _each(source: Source | None) -> list[Source]:
+    """A list of paths is several sources; any other list is the rows of one."""
+    if isinstance(source, list | tuple) and all(isinstance(one, str | os.PathLike) for one in source):
+        return list(source)
+    return [] if source is None else [source]
+
+
+def _read_more(source: Source | None, own: Dataset, reading: ReadOptions, topic: str) -> list[Dataset]:
+    parts = [read_labelled(one, own.schema, reading) for one in _each(source)]
+    return [replace(part, choices=tuple(replace(one, topic=topic) for one in part.choices)) for part in parts]
