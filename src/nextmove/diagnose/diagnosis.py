@@ -7,7 +7,7 @@ from nextmove.base.choices import Choice
 from nextmove.diagnose.broken import broken_promise
 from nextmove.diagnose.curve import CurvePoint, Step, curve_point
 from nextmove.diagnose.findings import Finding
-from nextmove.diagnose.refit import allowing_for_gain, extrapolated
+from nextmove.diagnose.refit import Outlook
 from nextmove.diagnose.reliability import Band, Reliability, find_band, find_reliability
 from nextmove.diagnose.skew import misleading_accuracy, rare_classes
 from nextmove.diagnose.tradeoff import Tradeoff, find_tradeoff
@@ -100,9 +100,8 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     judged = [*(judge(goal, step.validation) for step in evidence.steps[:-1]), main]
     expected = None
     if step := doubling([step.rows for step in evidence.steps], facts.rows):
-        earlier, steps = judged[step[0]].card, step[1]
-        expected = extrapolated(main.card, earlier, steps)
-        main = replace(main, card=allowing_for_gain(main.card, earlier, steps))
+        outlook = Outlook(main.card, judged[step[0]].card, step[1])
+        main, expected = replace(main, card=outlook.stretched()), outlook.expected
     rule, card = main.decision, main.card
     test = apply(goal, rule, evidence.test) if evidence.test else None
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)

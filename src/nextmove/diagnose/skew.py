@@ -39,6 +39,6 @@ def misleading_accuracy(card: Scorecard, classes: tuple[str, ...], column: str |
             "misleading_accuracy",
             column,
             f"Accuracy misleads here: the model is wrong on {percent(error)} of rows, and always saying "
-            f"{classes[majority.label]!r} on {percent(guess_error)}. Go by {better}.",
+            f"{classes[majority.label]!r} is wrong on {percent(guess_error)}. Go by {better}.",
             {"error": error, "majority_error": guess_error},
         )

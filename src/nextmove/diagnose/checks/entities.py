@@ -15,6 +15,7 @@ from nextmove.diagnose.checks.identifiers import FEWEST_VALUES, is_named_identif
 from nextmove.diagnose.checks.probe import MOST_ROWS, Probe, clearly_above
 from nextmove.diagnose.findings import Finding
 from nextmove.features.hashing import hash_strings
+from nextmove.recipe.recipe import ExtraTrees, Linear
 
 MOST_ROWS_A_VALUE = 50
 LEAST_EXCESS = 0.25  # of agreement, for a plain number: most of them agree a little
@@ -30,13 +31,20 @@ def repeated_entities(probe: Probe, grouped_by_user: bool) -> Iterator[Finding]:
         yield from _measured(probe, data.groups.alias(data.schema.group or ""), handled=True)
         return
     for values in _candidates(probe)[:MOST_TRIED]:
-        # Any telling category scores worse on values never seen. An entity shows in the other columns.
-        others = probe.without([values.name])
-        if others is None or not others.recipe.learners:
-            continue
-        for finding in _measured(replace(probe, method=others), values, handled=False):
+        if _shows_in_other_columns(probe, values) and (
+            finding := next(_measured(probe, values, False), None)
+        ):
             yield finding
             return
+
+
+def _shows_in_other_columns(probe: Probe, values: pl.Series) -> bool:
+    """Any telling category scores worse on values never seen. An entity is known without its name too."""
+    if (others := probe.without([values.name])) is None:
+        return False
+    # Deep trees remember rows best.
+    memory = others.with_learners([ExtraTrees(trees=20) if others.features.has_table else Linear()])
+    return any(_measured(replace(probe, method=memory), values, False))
 
 
 def _candidates(probe: Probe) -> list[pl.Series]:
