@@ -217,3 +217,12 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, width, de
     batches = stream_inputs(save(tmp_path_factory.getbasetemp(), out.getvalue()), schema)
     expected = [tuple(cell.strip() for cell in row[:2]) for row in table[1:]]
     assert pl.concat([batch.frame for batch in batches]).rows() == expected
+
+
+def test_a_line_without_end_is_refused_before_it_is_all_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("nextmove.data.limits.BATCH_BYTES", 1000)
+    monkeypatch.setattr("nextmove.data.delimited.MOST_CELL_BYTES", 5000)
+    (tmp_path / "long.csv").write_text("x\n" + "1" * 100_000)
+    schema = read_training({"x": [1, 2], "label": ["a", "b"]}).schema
+    with pytest.raises(InputError, match="line over the limit"):
+        list(stream_inputs(tmp_path / "long.csv", schema))

@@ -32,7 +32,7 @@ class _Parsed:
 
 def read_delimited(stream: Stream, request: Request) -> Iterator[Cells]:
     utf8 = Utf8Lines(stream.name, request.encoding)
-    blocks = utf8.convert([stream.whole()] if request.labelled else stream.blocks())
+    blocks = utf8.convert([stream.whole()] if request.labelled else _of_bounded_lines(stream))
     parser, rest, line = None, b"", 1
     for block, last in with_last(blocks):
         choices: tuple[Choice, ...] = ()
@@ -49,6 +49,19 @@ def read_delimited(stream: Stream, request: Request) -> Iterator[Cells]:
             line += block.count(b"\n") - rest.count(b"\n")
     if parser is None:
         raise InputError(f"{stream.name} is empty. Give a file with a header and one row an example.")
+
+
+def _of_bounded_lines(stream: Stream) -> Iterator[bytes]:
+    """A line without end would otherwise be gathered until memory runs out."""
+    unbroken = 0
+    for block in stream.blocks():
+        unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+        if unbroken > MOST_CELL_BYTES:
+            raise InputError(
+                f"{stream.name} has a line over the limit of {MOST_CELL_BYTES >> 20} MB. Check that it is a "
+                "table."
+            )
+        yield block
 
 
 def _after_lines(block: bytes, count: int) -> int:

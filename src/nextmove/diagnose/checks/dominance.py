@@ -40,7 +40,7 @@ def dominant_columns(
             and _gains(whole).sum() > 0
         ):
             share = min(float(losses.sum() / _gains(whole).sum()), 1.0)
-            with_it, without = probe.figure(whole).value, probe.figure(lacking).value
+            with_it, without = probe.card(whole).metric.value, probe.card(lacking).metric.value
             message = (
                 f"{name!r} is dominant: {percent(share)} of what the model knows goes with it "
                 f"({probe.metric.words} {with_it:.3f} with, {without:.3f} without, on a sample). If it is "

@@ -12,7 +12,7 @@ from nextmove.data.cells import as_text
 from nextmove.data.dataset import Kind
 from nextmove.diagnose.checks.agreement import agreement
 from nextmove.diagnose.checks.identifiers import FEWEST_VALUES, is_named_identifier
-from nextmove.diagnose.checks.probe import MOST_ROWS, Probe, clearly_above
+from nextmove.diagnose.checks.probe import MOST_ROWS, Probe, flatters
 from nextmove.diagnose.findings import Finding
 from nextmove.features.hashing import hash_strings
 from nextmove.recipe.recipe import ExtraTrees, Linear
@@ -83,12 +83,12 @@ def _measured(probe: Probe, values: pl.Series, handled: bool) -> Iterator[Findin
     draws = np.where(values.is_null().to_numpy(), probe.split.units.keys, hash_strings(values))[rows]
     rows = rows[np.argsort(draws, kind="stable")[: MOST_ROWS * 5 // 4]]
     mixed, apart = probe.refolded(rows, None, None), probe.refolded(rows, values[rows], None)
-    if mixed is None or apart is None or not (handled or clearly_above(mixed, apart)):
+    if mixed is None or apart is None or not (handled or flatters(mixed, apart)):
         return
     name, share = values.name, float((values.is_duplicated() & values.is_not_null()).sum() / len(values))
     scores = (
-        f"{probe.metric.words} is {mixed.value:.3f} with an entity's rows on both sides, and "
-        f"{apart.value:.3f} apart"
+        f"{probe.metric.words} is {mixed.metric.value:.3f} with an entity's rows on both sides, and "
+        f"{apart.metric.value:.3f} apart"
     )
     advice = (
         f"They were kept apart, as for new entities. To mix them: {flag('--keep', name)}."
@@ -97,5 +97,8 @@ def _measured(probe: Probe, values: pl.Series, handled: bool) -> Iterator[Findin
     )
     message = f"{percent(share)} of rows share their {name!r} with another. On a sample, {scores}. {advice}"
     yield Finding(
-        "repeated_entity", name, message, {"share": share, "mixed": mixed.value, "apart": apart.value}
+        "repeated_entity",
+        name,
+        message,
+        {"share": share, "mixed": mixed.metric.value, "apart": apart.metric.value},
     )

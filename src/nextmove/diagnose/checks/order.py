@@ -8,7 +8,7 @@ from nextmove.base.arrays import Codes, Doubles
 from nextmove.base.phrases import flag
 from nextmove.data.dataset import Kind
 from nextmove.diagnose.checks.agreement import agreement
-from nextmove.diagnose.checks.probe import MOST_ROWS, Probe, clearly_above
+from nextmove.diagnose.checks.probe import MOST_ROWS, Probe, flatters
 from nextmove.diagnose.findings import Finding
 from nextmove.metrics.predictions import Predictions
 
@@ -27,13 +27,15 @@ def flattering_order(probe: Probe, held_out: Predictions) -> Iterator[Finding]:
     for column, order, fix, times in _orders(probe, held_out):
         later = probe.refolded(rows, groups, times[rows])
         shuffled = later and probe.refolded(rows, groups, random.permutation(times[rows]))
-        if later and shuffled and clearly_above(shuffled, later):
+        if later and shuffled and flatters(shuffled, later):
             message = (
-                f"Random folds flatter this data. On a sample, {probe.metric.words} is {later.value:.3f} on "
-                f"rows that are later {order}, and {shuffled.value:.3f} on random ones. If the model will "
-                f"meet later rows, use {fix}."
+                f"Random folds flatter this data. On a sample, {probe.metric.words} is "
+                f"{later.metric.value:.3f} on rows that are later {order}, and {shuffled.metric.value:.3f} "
+                f"on random ones. If the model will meet later rows, use {fix}."
             )
-            yield Finding("time_order", column, message, {"random": shuffled.value, "later": later.value})
+            yield Finding(
+                "time_order", column, message, {"random": shuffled.metric.value, "later": later.metric.value}
+            )
             return
 
 

@@ -12,10 +12,10 @@ from nextmove.base.arrays import Doubles, Rows
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Dataset
 from nextmove.data.slicing import part_of, without_columns
-from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.judgement import judge
 from nextmove.metrics.predictions import Predictions
+from nextmove.metrics.scorecard import Scorecard
 from nextmove.trials.assessment import assess
 from nextmove.trials.methods import RecipeMethod, recipe_method
 from nextmove.trials.runner import Runner
@@ -40,8 +40,8 @@ class Probe:
         """Effects are stated in the default metric, which does not hang on a goal."""
         return Metric.MACRO_F1 if self.positive is None else Metric.F1
 
-    def figure(self, predictions: Predictions) -> Estimate:
-        return judge(Goal(self.metric, self.positive), predictions).card.metric
+    def card(self, predictions: Predictions) -> Scorecard:
+        return judge(Goal(self.metric, self.positive), predictions).card
 
     def trial(self, method: RecipeMethod, folds: Sequence[Fold], most: int = MOST_ROWS) -> Predictions:
         sizes = [[min(len(fold.training), most)] for fold in folds]
@@ -60,7 +60,7 @@ class Probe:
             [one for one in method.recipe.learners if usable(one.kind, method.features)]
         )
 
-    def refolded(self, rows: Rows, groups: pl.Series | None, times: Doubles | None) -> Estimate | None:
+    def refolded(self, rows: Rows, groups: pl.Series | None, times: Doubles | None) -> Scorecard | None:
         """The score on `rows`, split afresh by these groups and times. None where they cannot be."""
         part = replace(part_of(self.data, rows), groups=groups, times=times)
         options = SplitOptions("random" if times is None else "time", 0.0, self.method.seed)
@@ -68,14 +68,15 @@ class Probe:
             split = split_rows(part, find_units(part), len(part), options)
         except InputError:
             return None
-        return self.figure(
+        return self.card(
             self.trial(self.method, [Fold(rows[one.training], rows[one.validation]) for one in split.folds])
         )
 
 
-def clearly_above(higher: Estimate, lower: Estimate) -> bool:
-    """By a gap that matters, and by more than the two 95% intervals allow."""
-    if higher.value is None or lower.value is None:
+def flatters(easy: Scorecard, hard: Scorecard) -> bool:
+    """Whether `easy` is a real score, and above `hard` by a gap that matters and is not luck."""
+    higher, lower = easy.metric, hard.metric
+    if higher.value is None or lower.value is None or not easy.beats_guessing:
         return False
     reach = math.hypot(higher.value - (higher.low or 0), (lower.high or 1) - lower.value)
     return higher.value - lower.value > max(LEAST_GAP, reach)
