@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from nextmove.loop.evaluate import evaluate
     from nextmove.loop.history import runs
     from nextmove.loop.predict import predict
-    from nextmove.loop.results import Result, Run
+    from nextmove.loop.results import Result
     from nextmove.loop.run import run
+    from nextmove.loop.run_result import Run
     from nextmove.loop.stored import export
     from nextmove.loop.threshold import threshold
     from nextmove.model.model import Model, load
@@ -38,7 +39,7 @@ _HOMES = {
     "Result": "loop.results",
     "InputError": "base.errors",
     "Model": "model.model",
-    "Run": "loop.results",
+    "Run": "loop.run_result",
     "audit": "loop.audit",
     "threshold": "loop.threshold",
     "evaluate": "loop.evaluate",

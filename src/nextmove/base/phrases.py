@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 
 MOST_NAMES_LISTED = 20
+LONGEST_VALUE = 40  # characters
 
 
 def counted(count: int, noun: str) -> str:
@@ -22,6 +23,16 @@ def percent(share: float) -> str:
     edge = min(share, 1 - share)
     decimals = 0 if edge >= 0.095 or edge <= 0 else 1 if edge >= 0.001 else 2 if edge >= 0.0001 else 3
     return f"{share:.{decimals}%}"
+
+
+def shortened(text: str, longest: int = LONGEST_VALUE) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def cell_words(column: str, value: object) -> str:
+    if value is None:
+        return f"{column} is empty"
+    return f"{column} = {shortened(f'{value:.10g}' if isinstance(value, float) else str(value))}"
 
 
 def flag(name: str, value: str) -> str:

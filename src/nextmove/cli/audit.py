@@ -18,6 +18,11 @@ def audit(
     group: Annotated[
         str | None, Option(metavar="COL", help="Rows that share this are not independent.")
     ] = None,
+    id: flags.Id = None,
+    ignore: flags.Ignore = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="Search a column that looks like an output. Repeatable.")
+    ] = None,
     positive: flags.Positive = None,
     metric: flags.MetricName = None,
     min_recall: flags.MinRecall = None,
@@ -29,6 +34,8 @@ def audit(
     threshold: flags.Threshold = None,
     prevalence: flags.Prevalence = None,
     unsure: flags.Unsure = None,
+    target: flags.Target = None,
+    human_level: flags.HumanLevel = None,
     types: flags.Types = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,

@@ -11,6 +11,7 @@ from nextmove.base.progress import Advance, Display
 
 if TYPE_CHECKING:
     from nextmove.loop.results import Result
+    from nextmove.loop.run_result import Run
 
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
@@ -56,12 +57,15 @@ def print_json(fields: dict[str, Any]) -> None:
 
 
 def print_result(result: "Result", as_json: bool) -> None:
-    from nextmove.loop.results import Run
-    from nextmove.report.layout import harmless
-
     if as_json:
         print_json(result.to_dict())
-    elif isinstance(result, Run):
-        print(f"{result}\n\nRun {result.number} is in {harmless(str(result.folder))}")
     else:
         print(result)
+
+
+def print_run(run: "Run", as_json: bool) -> None:
+    from nextmove.report.layout import harmless
+
+    print_result(run, as_json)
+    if not as_json:
+        print(f"\nRun {run.number} is in {harmless(str(run.folder))}")

@@ -59,6 +59,9 @@ CostFn = Annotated[Number, Option(metavar="B", help="And a miss costing this.")]
 Threshold = Annotated[Number, Option(metavar="T", help="Goal: flag from this score.")]
 Prevalence = Annotated[Number, Option(metavar="P", help="The share of positives in use, if it is another.")]
 Unsure = Annotated[Number, Option(metavar="F", help="Leave this share of doubtful rows to a person.")]
+Target = Annotated[Number, Option(metavar="VALUE", help="The headline figure that would be good enough.")]
+HumanLevel = Annotated[Number, Option(metavar="VALUE", help="The headline figure that people reach.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
 
 
 def keywords(context: Context, but: str | None = None) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typer import Context, Option
 
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_result
+from nextmove.cli.display import print_run
 
 Text = str | None
 Texts = list[str] | None
@@ -15,7 +15,7 @@ def run(
     data: flags.LabelledData,
     label: flags.Label = None,
     positive: flags.Positive = None,
-    ignore: Annotated[Texts, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
+    ignore: flags.Ignore = None,
     keep: Annotated[
         Texts,
         Option(metavar="COL", help="Learn from an identifier, or vouch for a suspected leak. Repeatable."),
@@ -48,6 +48,8 @@ def run(
     threshold: flags.Threshold = None,
     prevalence: flags.Prevalence = None,
     unsure: flags.Unsure = None,
+    target: flags.Target = None,
+    human_level: flags.HumanLevel = None,
     learner: Annotated[
         Texts,
         Option(metavar="KIND", help="Try only linear, naive-bayes, boosting or extra-trees. Repeatable."),
@@ -61,4 +63,4 @@ def run(
     """Train a first model and measure it."""
     from nextmove.loop.run import run
 
-    print_result(run(**flags.keywords(context)), as_json)
+    print_run(run(**flags.keywords(context)), as_json)

@@ -2,7 +2,7 @@ from typer import Context
 
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_result
+from nextmove.cli.display import print_run
 
 
 def threshold(
@@ -16,6 +16,8 @@ def threshold(
     threshold: flags.Threshold = None,
     prevalence: flags.Prevalence = None,
     unsure: flags.Unsure = None,
+    target: flags.Target = None,
+    human_level: flags.HumanLevel = None,
     positive: flags.Positive = None,
     metric: flags.MetricName = None,
     run: flags.RunNumber = None,
@@ -25,4 +27,4 @@ def threshold(
     """Set a new goal on a run, without training."""
     from nextmove.loop import threshold as step
 
-    print_result(step.threshold(**flags.keywords(context)), as_json)
+    print_run(step.threshold(**flags.keywords(context)), as_json)

@@ -1,7 +1,9 @@
 """What the user can say about how to read their data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+
+Listed = str | Iterable[str]  # one name or several
 
 
 @dataclass(frozen=True)
@@ -16,4 +18,8 @@ class ReadOptions:
     kinds: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
     sheet: str | None = None
-    only: tuple[str, ...] = ()  # a model's outputs to audit, each named in `kinds`; no other column is read
+    outputs: tuple[str, ...] = ()  # a model's, to audit; each is named in `kinds`
+
+
+def names_of(names: Listed | None) -> tuple[str, ...]:
+    return tuple(map(str, [] if names is None else [names] if isinstance(names, str | int) else names))

@@ -57,7 +57,7 @@ def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Req
         options.time,
         *options.ignore,
         *options.keep,
-        *options.only,
+        *options.outputs,
     ]
     if labelled and options.label is None:
         names += LABEL_NAMES

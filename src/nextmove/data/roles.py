@@ -37,7 +37,7 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
     )
     ignore, keep = (
         set(map(names.require, options.ignore)),
-        set(map(names.require, options.keep + options.only)),
+        set(map(names.require, options.keep + options.outputs)),
     )
     if both := ignore & keep:
         raise InputError(f"Both --ignore and --keep name {listing(sorted(both))}. Drop one of them.")
@@ -50,8 +50,6 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
     if label is None:
         label = _find_label(frame, [name for name in inputs if name not in keep])
         choices.insert(0, Choice("label", f"the label is column {label!r}", "--label COL"))
-    if options.only:
-        inputs, unnamed = [name for name in inputs if name in keep], []
     if label in {row_id, group, time} | keep | ignore:
         raise InputError(f"Column {label!r} is the label, so no other flag can name it. Drop that flag.")
     if f"{label}.1" in inputs and f"{label}.1" not in keep:

@@ -10,7 +10,7 @@ from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
 from nextmove.data.assemble import labelled_rows, row_groups, row_ids, row_times, unread_choices
 from nextmove.data.cells import Cells, Names, as_text
-from nextmove.data.convert import convert, stated_types
+from nextmove.data.convert import Converted, convert, stated_types
 from nextmove.data.dataset import Column, Dataset, Kind, Schema
 from nextmove.data.kinds import infer
 from nextmove.data.labels import find_classes
@@ -41,16 +41,22 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
             f"The group column {roles.group!r} is empty. Name another with --group COL, or drop the flag."
         )
     inputs = {name: cells.frame[name] for name in roles.inputs}
-    if options.only:
-        inputs |= {
-            name: without_infinities(inputs[name]) for name in inputs if stated[name].kind is Kind.NUMBER
-        }
-    converted = infer(inputs, stated)
+    outputs = list(map(Names(cells.frame.columns).require, options.outputs))
+    inputs |= {name: without_infinities(inputs[name]) for name in outputs if stated[name].kind is Kind.NUMBER}
+    converted, doubts = _without_ambiguous(infer(inputs, stated), outputs)
     columns = [column for column in converted.columns if _has_values(column, converted.values[column.name])]
-    choices = [*roles.choices, _kinds_choice(columns), *cells.choices, *unread_choices(cells, converted)]
+    choices = [
+        *roles.choices,
+        _kinds_choice(columns),
+        *cells.choices,
+        *unread_choices(cells, converted),
+        *doubts,
+    ]
+    if lacking := set(outputs) - {column.name for column in columns}:
+        raise InputError(f"Column {listing(lacking)} is empty. Name the one that holds the predictions.")
     if not columns:
         raise InputError(NO_INPUTS)
-    if empty := sorted(set(roles.inputs) - {column.name for column in columns}):
+    if empty := sorted(column.name for column in set(converted.columns) - set(columns)):
         choices.append(Choice("columns", f"left out {listing(empty)}: no values"))
     return Dataset(
         Schema(
@@ -76,7 +82,7 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
 
 def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset:
     """`names` holds the name of each row's class folder."""
-    if options.only:
+    if options.outputs:
         raise InputError("This is a folder. Give a table with a row for each prediction.")
     flags = {"--label": options.label, "--id": options.id, "--time": options.time, "--type": options.kinds}
     if given := [flag for flag, value in flags.items() if value]:
@@ -108,6 +114,18 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         choices=cells.choices,
         unlabelled=unlabelled,
     )
+
+
+def _without_ambiguous(converted: Converted, outputs: list[str]) -> tuple[Converted, list[Choice]]:
+    """Beside a model's `outputs` a column only describes mistakes, so it must not stop the audit."""
+    names = sorted(set(converted.unread.filter("ambiguous")["name"]) - set(outputs))
+    if not outputs or not names:
+        return converted, []
+    return replace(
+        converted,
+        columns=[column for column in converted.columns if column.name not in names],
+        unread=converted.unread.filter(~pl.col("name").is_in(names)),
+    ), [Choice("columns", f"left out {listing(names)}: can be read in two ways", "--type COL=KIND")]
 
 
 def _has_values(column: Column, values: pl.Series) -> bool:

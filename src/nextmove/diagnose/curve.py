@@ -2,16 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.judgement import Judgement
 from nextmove.metrics.predictions import Predictions
 from nextmove.metrics.scorecard import Scorecard
-from nextmove.trials.splits import Fold
-
-SIZES = 6
-FEWEST_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +21,6 @@ class CurvePoint:
     training_error: float
     validation_error: Estimate
     metric: Estimate  # the headline metric, on validation rows
-
-
-def curve_sizes(folds: tuple[Fold, ...], classes: int) -> list[list[int]]:
-    """For each fold, sizes that halve down from all its rows, or fall more gently where rows are few."""
-    fewest = min(len(fold.training) for fold in folds)
-    smallest = min(max(fewest / 2 ** (SIZES - 1), FEWEST_ROWS, 2 * classes), max(fewest / 2, 2))
-    steps = np.unique(np.round(np.geomspace(smallest, fewest, SIZES)))
-    return [[round(step * len(fold.training) / fewest) for step in steps] for fold in folds]
 
 
 def curve_point(step: Step, judged: Judgement) -> CurvePoint:

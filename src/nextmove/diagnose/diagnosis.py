@@ -5,20 +5,27 @@ from operator import sub
 
 from nextmove.base.choices import Choice
 from nextmove.diagnose.broken import broken_promise
+from nextmove.diagnose.comparison import Comparison, Contest
 from nextmove.diagnose.curve import CurvePoint, Step, curve_point
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.forecast import Forecast, find_forecast
+from nextmove.diagnose.groups.groups import ErrorGroup
 from nextmove.diagnose.refit import Outlook
 from nextmove.diagnose.reliability import Band, Reliability, find_band, find_reliability
 from nextmove.diagnose.skew import misleading_accuracy, rare_classes
+from nextmove.diagnose.skip import Skip
+from nextmove.diagnose.suspects import Suspects
 from nextmove.diagnose.tradeoff import Tradeoff, find_tradeoff
+from nextmove.diagnose.verdict import Stronger, Verdict, find_verdict
 from nextmove.metrics.decision import Decision, Threshold
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Goal
 from nextmove.metrics.judgement import Judgement, apply, judge
+from nextmove.metrics.paired import paired_gain
 from nextmove.metrics.predictions import Predictions, Scale
 from nextmove.metrics.scorecard import Scorecard
 from nextmove.recipe.recipe import Recipe
-from nextmove.trials.assessment import doubling
+from nextmove.trials.doubling import doubling
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Facts:
     test_is_sealed: bool = True
     recipe: Recipe | None = None
     added_rows: tuple[int, ...] = ()  # of `class_rows`, those that only train
+    suspects: Suspects | Skip | None = None
+    comparison: Comparison | None = None  # in the metric of the run that trained the learners
 
     @property
     def measurable_rows(self) -> tuple[int, ...]:
@@ -59,6 +68,7 @@ class Evidence:
     test: Predictions | None = None
     without_leaks: Predictions | None = None
     steps: tuple[Step, ...] = ()  # of the learning curve; the last is validated on `main`
+    contest: Contest | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +87,9 @@ class Diagnosis:
     curve: tuple[CurvePoint, ...]
     findings: tuple[Finding, ...]
     rule_was_given: bool  # by a stored model, not chosen on these rows
+    forecast: Forecast | Skip | None  # None where there is no curve
+    verdict: Verdict | None  # None for a stored model
+    groups: tuple[ErrorGroup, ...] | Skip | None = None  # added by whoever has the rows themselves
 
     @property
     def card(self) -> Scorecard:
@@ -104,6 +117,8 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
         main, expected = replace(main, card=outlook.stretched()), outlook.expected
     rule, card = main.decision, main.card
     test = apply(goal, rule, evidence.test) if evidence.test else None
+    curve = tuple(map(curve_point, evidence.steps, judged))
+    forecast = find_forecast(curve, card, facts.rows) if curve else None
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
         facts,
@@ -115,7 +130,7 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
         find_tradeoff(goal, rule, predictions, card.clumped) if isinstance(rule, Threshold) else None,
         find_reliability(predictions, goal.positive, card.clumped) if has_chances else None,
         find_band(rule, predictions, card.clumped),
-        tuple(map(curve_point, evidence.steps, judged)),
+        curve,
         (
             *(broken_promise(rule, card, "these rows") if settled else ()),
             *(broken_promise(rule, test.card, "the test rows") if test else ()),
@@ -124,4 +139,15 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
             *misleading_accuracy(card, facts.classes, facts.label),
         ),
         settled is not None,
+        forecast,
+        None if settled else _verdict(evidence, main, forecast),
     )
+
+
+def _verdict(evidence: Evidence, main: Judgement, forecast: Forecast | Skip | None) -> Verdict:
+    goal, training, stronger = main.card.goal, None, None
+    if evidence.steps:
+        training = apply(goal, main.decision, evidence.steps[-1].training).card.metric.value
+    if (contest := evidence.contest) and (gain := paired_gain(goal, contest.own, contest.stronger)):
+        stronger = Stronger(contest.added, gain)
+    return find_verdict(main.card, forecast, training, stronger)

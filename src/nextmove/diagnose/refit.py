@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from nextmove.metrics.confusion import ClassFigures
 from nextmove.metrics.estimate import Estimate
-from nextmove.metrics.goal import Metric
 from nextmove.metrics.scorecard import Scorecard
 
 
@@ -38,9 +37,7 @@ class Outlook:
 
     @property
     def _headline_gain(self) -> float:
-        return self._gain(
-            self.card.metric, self.earlier.metric, 0.0 if self.card.goal.metric is Metric.COST else 1.0
-        )
+        return self._gain(self.card.metric, self.earlier.metric, self.card.goal.metric.perfect)
 
     def _gain(self, now: Estimate, before: Estimate, perfect: float = 1.0) -> float:
         if now.value is None or before.value is None or before.value == perfect:

@@ -1,20 +1,26 @@
 """`audit`: the diagnosis of any model's predictions, from a table of them."""
 
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Rows
+from nextmove.base.arrays import Codes, Doubles, Rows
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
+from nextmove.data.cells import Names
 from nextmove.data.dataset import Dataset
 from nextmove.data.labels import NO_LABEL, extend_classes
 from nextmove.data.numbers import INFINITE
+from nextmove.data.options import Listed, names_of
 from nextmove.data.read import ReadOptions, Source, read_training
-from nextmove.data.slicing import part_of
+from nextmove.data.slicing import part_of, without_columns
 from nextmove.diagnose.diagnosis import Evidence, Facts, diagnose
+from nextmove.diagnose.echoes import class_chances, echoes
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.groups.groups import error_groups
+from nextmove.diagnose.suspects import suspect_labels
 from nextmove.loop.goals import GoalOptions, Wish
 from nextmove.loop.results import Result
 from nextmove.metrics.goal import Aim, Goal, Metric
@@ -31,6 +37,9 @@ def audit(
     score: str | None = None,
     predicted: str | None = None,
     group: str | None = None,
+    id: str | None = None,
+    ignore: Listed = (),
+    keep: Listed = (),
     types: dict[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -39,7 +48,8 @@ def audit(
 ) -> Result:
     """Measure a `score` column (the positive class's, of two) or a `predicted` column against the labels.
 
-    Nothing is stored. The rows must have been held out from training, or every figure flatters the model.
+    The other columns are searched for error groups. Nothing is stored. The rows must have been held out from
+    training, or every figure flatters the model.
     """
     wish, column = Wish(goal_options, any_threshold=True), score or predicted
     if column is None or (score and predicted):
@@ -52,10 +62,12 @@ def audit(
         what = "average precision" if unfit is True else "a goal or an unsure band"
         raise InputError(f"--predicted has no scores, and {what} needs them. Give --score COL instead.")
     kinds = {column: "number" if score else "text"} | (types or {})
-    rows = read_training(
-        data, ReadOptions(label, group=group, only=(column,), kinds=kinds, encoding=encoding, sheet=sheet)
+    reading = ReadOptions(
+        label, id, group, None, names_of(ignore), names_of(keep), kinds, encoding, sheet, (column,)
     )
-    classes, values = rows.schema.classes, rows.frame.to_series()
+    rows = read_training(data, reading)
+    find = Names(rows.frame.columns).require
+    classes, values = rows.schema.classes, rows.frame[find(column)]
     if score and len(classes) > 2:
         raise InputError(
             f"--score needs two classes, and there are {len(classes)}: {listing(classes)}. Correct the "
@@ -66,7 +78,9 @@ def audit(
     else:
         classes, truth, given = extend_classes(classes, rows.truth, values)
         usable = given != NO_LABEL
-    choices = [choice for choice in rows.choices if choice.topic not in ("columns", "id")]
+    choices = list(rows.choices)
+    rows = replace(without_columns(rows, [values.name]), labels=truth)
+    rows = replace(rows, schema=replace(rows.schema, classes=classes))
     if not usable.all():
         choices.append(
             Choice(
@@ -82,20 +96,35 @@ def audit(
     goal, goal_choices = wish.for_classes(classes, class_rows)
     units = _units(rows)
     if score:
-        predictions = _scored(goal, rows, units, _folds(truth, units, seed))
+        predictions = _scored(goal, truth, values.drop_nulls().to_numpy(), units, _folds(truth, units, seed))
     else:
         predictions = Predictions(
             truth, np.eye(len(classes))[given[usable]], units, np.zeros_like(units), Scale.LABEL
         )
     findings = _backwards(goal, predictions, classes, values.name)
+    everyone, chances = np.arange(len(rows)), None if score else class_chances(rows)
+    said = predictions.scores[:, 0] if score else predictions.scores.argmax(axis=1)
+    if restating := sorted(set(echoes(rows, said)) - set(map(find, reading.keep))):
+        choices.append(
+            Choice("columns", f"left out {listing(restating)}: outputs of the model", "--keep COL")
+        )
+        rows = without_columns(rows, restating)
+    scored = (predictions.scores, predictions.scale) if chances is None else (chances, Scale.PROBABILITY)
     facts = Facts(
-        "table", rows.schema.label, classes, class_rows, rows.unlabelled, (*choices, *goal_choices), findings
+        "table",
+        rows.schema.label,
+        classes,
+        class_rows,
+        rows.unlabelled,
+        (*choices, *goal_choices),
+        findings,
+        suspects=suspect_labels(rows, everyone, *scored),
     )
-    return Result(diagnose(facts, Evidence(predictions), goal))
+    diagnosis = diagnose(facts, Evidence(predictions), goal)
+    return Result(replace(diagnosis, groups=error_groups(rows, everyone, predictions, diagnosis.main)))
 
 
-def _scored(goal: Goal, rows: Dataset, units: Rows, folds: Rows) -> Predictions:
-    scores = rows.frame.to_series().to_numpy()
+def _scored(goal: Goal, truth: Codes, scores: Doubles, units: Rows, folds: Rows) -> Predictions:
     if (finite := scores[np.abs(scores) < INFINITE]).size < len(scores):
         scores = np.clip(scores, finite.min(initial=0) - 1, finite.max(initial=0) + 1)
     scale = Scale.PROBABILITY if 0 <= scores.min() <= scores.max() <= 1 else Scale.SCORE
@@ -104,7 +133,7 @@ def _scored(goal: Goal, rows: Dataset, units: Rows, folds: Rows) -> Predictions:
             f"--threshold is {goal.level:g}, but the scores run from 0 to 1. Give a value from 0 to 1."
         )
     both = np.stack([1 - scores, scores] if goal.positive else [scores, 1 - scores], axis=1)
-    return Predictions(rows.truth, both, units, folds, scale)
+    return Predictions(truth, both, units, folds, scale)
 
 
 def _units(rows: Dataset) -> Rows:

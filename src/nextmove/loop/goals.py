@@ -11,6 +11,7 @@ from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric
 
 CHOOSABLE = (Metric.F1, Metric.MACRO_F1, Metric.ACCURACY, Metric.AVERAGE_PRECISION)
 MOST_UNSURE = 0.9
+REFERENCES = ("target", "human_level")
 _LEFT_FREE = {
     Aim.MIN_RECALL: Metric.PRECISION,
     Aim.MIN_PRECISION: Metric.RECALL,
@@ -35,6 +36,8 @@ class GoalOptions(TypedDict, total=False):
     threshold: float | None
     prevalence: float | None
     unsure: float | None
+    target: float | None
+    human_level: float | None
 
 
 class Wish:
@@ -50,6 +53,12 @@ class Wish:
             name: _checked(name, value, any_threshold) for name, value in numbers.items() if value is not None
         }
         self.aim = _aim(self.numbers)
+        self.references = {name: self.numbers.pop(name) for name in REFERENCES if name in self.numbers}
+        for name, level in self.references.items():
+            if level > 1 and (self.aim is not Aim.COSTS or self.metric):
+                raise InputError(
+                    f"{_flag(name)} is {level:g}. Give a value from 0 to 1, such as 0.9 for 90%."
+                )
 
     def for_classes(self, classes: tuple[str, ...], class_rows: tuple[int, ...]) -> tuple[Goal, list[Choice]]:
         positive = None if self.positive is None else classes.index(match_class(self.positive, classes))
@@ -78,6 +87,8 @@ class Wish:
             (numbers["cost_fp"], numbers["cost_fn"]) if self.aim is Aim.COSTS else Goal.costs,
             numbers.get("prevalence"),
             numbers.get("unsure", Goal.unsure),
+            self.references.get("target"),
+            self.references.get("human_level"),
         )
         return with_metric(goal, self.metric, len(classes)), choices
 
@@ -112,6 +123,8 @@ def _checked(name: str, given: object, any_threshold: bool) -> float:
             math.isfinite(value) if any_threshold else 0 <= value <= 1,
             "a probability from 0 to 1",
         )
+    elif name in REFERENCES:
+        valid, wanted = 0 <= value < math.inf, "a value of the headline metric, such as 0.9"
     elif name == "unsure":
         valid, wanted = 0 <= value <= MOST_UNSURE, f"a share from 0 to {MOST_UNSURE}, such as 0.1"
     elif name == "confidence":

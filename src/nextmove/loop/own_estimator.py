@@ -14,15 +14,37 @@ from nextmove.data.cells import fold
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.frames import is_pandas
 from nextmove.data.read import ReadOptions
+from nextmove.data.slicing import without_columns
+from nextmove.diagnose.checks.identifiers import set_aside_identifiers
+from nextmove.loop.checking import look_first
+from nextmove.loop.diagnosing import with_diagnostics
+from nextmove.loop.inputs import Inputs
 from nextmove.loop.training import Outcome, measure
-from nextmove.trials.methods import EstimatorMethod
+from nextmove.metrics.goal import Goal
+from nextmove.recipe.recipe import Recipe
+from nextmove.trials.methods import EstimatorMethod, recipe_method
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Split
 
 
 def measure_estimator(
-    runner: Runner, estimator: Any, source: Any, reading: ReadOptions, data: Dataset, split: Split
+    runner: Runner, method: EstimatorMethod, inputs: Inputs, split: Split, goal: Goal, seed: int
 ) -> Outcome:
+    data = inputs.rows
+    outcome, _ = measure(runner, split, method, lambda _: None)
+    first = look_first(data, split, inputs.kept)
+    # A rival that read an identifier or a leak would set a bar that no honest model reaches.
+    fair, _ = set_aside_identifiers(data, inputs.kept, (), by_time=True)
+    fair = without_columns(fair, [found.column for found in first.leaks if found.column])
+    ours = recipe_method(fair, Recipe(), seed, runner.executor) if fair.schema.columns else None
+    return replace(
+        with_diagnostics(outcome, runner, data, split, method, ours, goal),
+        choices=(Choice("model", f"your {type(method.estimator).__name__}, recalibrated; not stored"),),
+        findings=(*first.leaks, *first.others),
+    )
+
+
+def estimator_method(estimator: Any, source: Any, reading: ReadOptions, data: Dataset) -> EstimatorMethod:
     from sklearn.base import is_regressor
 
     if isinstance(estimator, type):
@@ -33,15 +55,7 @@ def measure_estimator(
         raise InputError("estimator= must be a scikit-learn classifier, or a pipeline that ends in one.")
     frame = source if isinstance(source, pl.DataFrame) or is_pandas(source, "DataFrame") else None
     inputs = _texts(data) if _wants_texts(estimator) else _table(frame, reading, data)
-    outcome, _ = measure(
-        runner,
-        split,
-        EstimatorMethod(estimator, inputs, data.truth, _class_values(frame, data)),
-        lambda _: None,
-    )
-    return replace(
-        outcome, choices=(Choice("model", f"your {type(estimator).__name__}, recalibrated; not stored"),)
-    )
+    return EstimatorMethod(estimator, inputs, data.truth, _class_values(frame, data))
 
 
 def _class_values(frame: Any, data: Dataset) -> list[Any]:

@@ -1,17 +1,17 @@
 """What the steps of the loop return."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import polars as pl
 
-from nextmove.diagnose.curve import CurvePoint
-from nextmove.diagnose.diagnosis import Diagnosis, Evidence
+from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.forecast import Forecast, Growth
+from nextmove.diagnose.groups.groups import ErrorGroup
+from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
-from nextmove.model.model import Model, verdict_columns
 from nextmove.report.plain import diagnosis_fields
 from nextmove.report.terminal import diagnosis_text
 
@@ -62,39 +62,31 @@ class Result:
     def findings(self) -> tuple[Finding, ...]:
         return self.details.findings
 
+    @property
+    def verdict(self) -> str | None:
+        """high_variance, high_bias, both, good_enough or unclear. None from `evaluate`."""
+        return self.details.verdict.code.value if self.details.verdict else None
+
+    @property
+    def forecasts(self) -> tuple[Growth, ...]:
+        return forecast.steps if isinstance(forecast := self.details.forecast, Forecast) else ()
+
+    @property
+    def error_groups(self) -> tuple[ErrorGroup, ...]:
+        return groups if isinstance(groups := self.details.groups, tuple) else ()
+
+    @property
+    def suspect_labels(self) -> pl.DataFrame:
+        """id, given, suggested and the chance that the given label is wrong, most suspect first."""
+        classes, found = pl.Series(self.classes), self.details.facts.suspects
+        schema = {"id": pl.String(), "given": pl.String(), "suggested": pl.String(), "chance": pl.Float64()}
+        if not isinstance(found, Suspects):
+            return pl.DataFrame(schema=schema)
+        columns = found.ids, classes.gather(found.given), classes.gather(found.suggested), found.chances
+        return pl.DataFrame(dict(zip(schema, columns, strict=True)), schema)
+
     def __repr__(self) -> str:
         return diagnosis_text(self.details)
 
     def to_dict(self) -> dict[str, Any]:
         return diagnosis_fields(self.details)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Run(Result):
-    """Its figures are out of fold."""
-
-    model: Model | None  # None for your own estimator
-    held_out: pl.DataFrame  # id, part, truth, label and p_<class> of the validated rows, then the sealed ones
-    number: int | None = None  # None where nothing was stored
-    folder: Path | None = None
-
-    @classmethod
-    def of(cls, diagnosis: Diagnosis, evidence: Evidence, model: Model | None, rows: pl.DataFrame) -> Self:
-        """`rows` holds the `id` and `part` of the held-out rows."""
-        classes, parts = diagnosis.facts.classes, [(evidence.main, diagnosis.main)]
-        if evidence.test and diagnosis.test and diagnosis.facts.test_is_sealed:
-            parts.append((evidence.test, diagnosis.test))
-        verdicts = pl.concat(
-            verdict_columns(classes, judged.predicted, own.scores).insert_column(
-                0, pl.Series("truth", classes).gather(own.truth)
-            )
-            for own, judged in parts
-        )
-        return cls(diagnosis, model, rows.hstack(verdicts))
-
-    @property
-    def curve(self) -> tuple[CurvePoint, ...]:
-        return self.details.curve
-
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | ({"run": self.number} if self.number else {})

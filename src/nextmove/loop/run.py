@@ -1,6 +1,6 @@
 """`run`: from labelled data to a first model and its diagnosis."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from operator import sub
 from pathlib import Path
@@ -13,15 +13,18 @@ from nextmove.base.errors import InputError, unknown
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.workers import thread_count, threads
 from nextmove.data.dataset import Dataset
+from nextmove.data.options import Listed, names_of
 from nextmove.data.read import ReadOptions, Source
 from nextmove.diagnose.checks.probe import Probe
 from nextmove.diagnose.diagnosis import Facts, diagnose
+from nextmove.diagnose.groups.groups import error_groups
 from nextmove.loop.checking import look_first, measured_findings, scores_without
+from nextmove.loop.diagnosing import with_diagnostics
 from nextmove.loop.evaluate import model_predictions
 from nextmove.loop.goals import GoalOptions, Wish
 from nextmove.loop.inputs import Inputs, gather, paths_of
-from nextmove.loop.own_estimator import measure_estimator
-from nextmove.loop.results import Run
+from nextmove.loop.own_estimator import estimator_method, measure_estimator
+from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
 from nextmove.loop.training import Outcome, measure_recipe, planned, prepare
 from nextmove.metrics.goal import Goal
@@ -34,15 +37,13 @@ from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
 from nextmove.workspace.workspace import Workspace
 
-Names = str | Iterable[str]
-
 
 def run(
     data: Source,
     *,
     label: str | None = None,
-    ignore: Names = (),
-    keep: Names = (),
+    ignore: Listed = (),
+    keep: Listed = (),
     id: str | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -53,7 +54,7 @@ def run(
     add: Source | None = None,
     split: str | None = None,
     test_share: float | None = None,
-    learner: Names = (),
+    learner: Listed = (),
     recipe: Recipe | Location | None = None,
     estimator: Any = None,
     seed: int = 0,
@@ -72,14 +73,14 @@ def run(
         _name(id),
         _name(group),
         _name(time),
-        _names(ignore),
-        _names(keep),
+        names_of(ignore),
+        names_of(keep),
         {str(name): kind for name, kind in (types or {}).items()},
         encoding,
         sheet,
     )
     splitting = _split_options(split, test_share, seed, test is not None)
-    wish, kinds, jobs = Wish(goal_options), _names(learner), thread_count(jobs)
+    wish, kinds, jobs = Wish(goal_options), names_of(learner), thread_count(jobs)
     plan = planned(recipe, kinds)
     if estimator is not None and (kinds or any(given is not None for given in (recipe, test, add))):
         raise InputError(
@@ -98,17 +99,15 @@ def run(
         runner = Runner(
             rows.truth, len(rows.schema.classes), executor, TrialCache(store.cache if store else None)
         )
+        method: RecipeMethod | None
         if estimator is None:
             parts, method = prepare(rows, len(inputs.own), plan, splitting, kinds, executor)
             open_store()
             outcome, model = _train_and_check(runner, inputs, parts, method, goal, kinds, group is not None)
         else:
-            parts, model = split_rows(rows, find_units(rows), len(rows), splitting), None
-            outcome, first = (
-                measure_estimator(runner, estimator, data, reading, rows, parts),
-                look_first(rows, parts, inputs.kept),
-            )
-            outcome = replace(outcome, findings=(*first.leaks, *first.others))
+            parts, model, method = split_rows(rows, find_units(rows), len(rows), splitting), None, None
+            tried = estimator_method(estimator, data, reading, rows)
+            outcome = measure_estimator(runner, tried, inputs, parts, goal, seed)
             open_store()
         runner.cache.trim()
 
@@ -124,6 +123,8 @@ def run(
         test_is_sealed=inputs.testing is None,
         recipe=model.parts.recipe if model else None,
         added_rows=tuple(map(sub, rows.class_rows, inputs.own.class_rows)),
+        suspects=outcome.suspects,
+        comparison=outcome.comparison,
     )
     evidence = outcome.evidence
     if model:
@@ -133,7 +134,11 @@ def run(
             if inputs.testing
             else evidence
         )
-    result = Run.of(diagnose(facts, evidence, goal), evidence, model, _held_rows(rows, parts))
+    diagnosis = diagnose(facts, evidence, goal)
+    groups = error_groups(
+        rows, parts.validated, evidence.main, diagnosis.main, method.features if method else None
+    )
+    result = Run.of(replace(diagnosis, groups=groups), evidence, model, _held_rows(rows, parts))
     origin = {
         "inputs": paths_of(data=data, test=test, add=add, recipe=recipe),
         "reading": asdict(reading),
@@ -153,6 +158,7 @@ def _train_and_check(
 ) -> tuple[Outcome, Model]:
     first = look_first(inputs.rows, split, inputs.kept)
     outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds)
+    outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal)
     probe = Probe(runner, inputs.rows, split, chosen, goal.positive)
     measured = measured_findings(probe, first, outcome, grouped_by_user)
     without_leaks = scores_without(probe, first.leaks, None if method.recipe.learners else kinds)
@@ -165,10 +171,6 @@ def _train_and_check(
 def _name(column: object) -> str | None:
     """A frame's columns may be numbered."""
     return None if column is None else str(column)
-
-
-def _names(names: Names | None) -> tuple[str, ...]:
-    return tuple(map(str, [] if names is None else [names] if isinstance(names, str | int) else names))
 
 
 def _split_options(method: str | None, test_share: float | None, seed: int, has_test: bool) -> SplitOptions:
@@ -184,12 +186,10 @@ def _split_options(method: str | None, test_share: float | None, seed: int, has_
 
 
 def _held_rows(data: Dataset, split: Split) -> pl.DataFrame:
-    parts = {"validation": split.folds, "test": (split.sealed,) if split.sealed else ()}
+    parts = {"validation": split.validated} | (
+        {"test": np.sort(split.sealed.validation)} if split.sealed else {}
+    )
     return pl.concat(
-        data.ids.gather(np.sort(np.concatenate([fold.validation for fold in folds])))
-        .alias("id")
-        .to_frame()
-        .with_columns(part=pl.lit(part))
-        for part, folds in parts.items()
-        if folds
+        data.ids.gather(rows).alias("id").to_frame().with_columns(part=pl.lit(part))
+        for part, rows in parts.items()
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from nextmove.base.writing import replacing
 from nextmove.diagnose.diagnosis import Evidence
-from nextmove.loop.results import Run
+from nextmove.loop.run_result import Run
 from nextmove.recipe.forms import to_toml
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace

@@ -10,13 +10,16 @@ from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.diagnose.diagnosis import diagnose
-from nextmove.loop.goals import GoalOptions, Wish
-from nextmove.loop.results import Run
+from nextmove.diagnose.skip import Skip
+from nextmove.loop.goals import REFERENCES, GoalOptions, Wish
+from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.workspace import GROUNDS, HELD_OUT, Workspace
+
+NO_ROWS = Skip("That takes the data, which a run does not keep: give this goal to `nextmove run`.")
 
 
 def threshold(
@@ -24,8 +27,8 @@ def threshold(
 ) -> Run:
     """Store the run's model with a new threshold as the latest run. Needs neither training nor the data.
 
-    The positive class, the prevalence and the unsure share carry over unless they are given anew. So does
-    the goal, where only one of the last two is given.
+    The positive class, the prevalence and the unsure share carry over unless they are given anew, as do the
+    target and human level while the headline metric stays. So does the goal, if only those are given.
     """
     wish, store = Wish(goal_options), Workspace(Path(workspace))
     stored = store.run(run)
@@ -42,7 +45,7 @@ def threshold(
         )
     wish.positive = wish.positive or facts.classes[before.positive]
     goal, _ = wish.for_classes(facts.classes, facts.class_rows)
-    diagnosis = diagnose(facts, evidence, _carried_over(goal, before, wish))
+    diagnosis = replace(diagnose(facts, evidence, _carried_over(goal, before, wish)), groups=NO_ROWS)
     model = None
     if facts.recipe:
         model = Model(
@@ -61,10 +64,15 @@ def threshold(
 
 def _carried_over(goal: Goal, before: Goal, wish: Wish) -> Goal:
     if goal.positive == before.positive:
-        if wish.numbers and goal.aim is Aim.BEST:
-            # Only the prevalence or the band was given.
+        if (wish.numbers or wish.references) and goal.aim is Aim.BEST:
             goal = replace(before, metric=wish.metric or before.metric, prevalence=goal.prevalence)
         goal = replace(goal, prevalence=goal.prevalence or before.prevalence)
     if goal.aim is Aim.BEST and before.aim is not Aim.BEST:
         progress.notice("No goal was given, so that run's goal is dropped.")
-    return replace(goal, unsure=wish.numbers.get("unsure", before.unsure))
+    is_same = (goal.metric, goal.positive, goal.costs) == (before.metric, before.positive, before.costs)
+    target, human_level = (
+        wish.references.get(name, getattr(before, name) if is_same else None) for name in REFERENCES
+    )
+    return replace(
+        goal, unsure=wish.numbers.get("unsure", before.unsure), target=target, human_level=human_level
+    )

@@ -11,9 +11,12 @@ from nextmove.base.arrays import Doubles, Rows
 from nextmove.base.choices import Choice
 from nextmove.base.names import Location
 from nextmove.data.dataset import Dataset
-from nextmove.diagnose.curve import Step, curve_sizes
+from nextmove.diagnose.comparison import Comparison
+from nextmove.diagnose.curve import Step
 from nextmove.diagnose.diagnosis import Evidence
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.skip import Skip
+from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.goal import Goal
 from nextmove.metrics.judgement import decide
 from nextmove.model.calibration import Blend, Calibration
@@ -24,7 +27,8 @@ from nextmove.recipe.recipe import Recipe
 from nextmove.trials.assessment import assess, calibrated, for_refit
 from nextmove.trials.methods import RecipeMethod, recipe_method
 from nextmove.trials.runner import Method, Runner, Trial
-from nextmove.trials.screening import GENTLE, Screening, candidates, check_usable, screen
+from nextmove.trials.screening import Screening, candidates, check_usable, learner_name, screen
+from nextmove.trials.sizes import curve_sizes
 from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
 
@@ -36,8 +40,11 @@ class Outcome:
     evidence: Evidence
     calibration: Calibration  # for a model fitted on all rows
     influence: Doubles  # each learner's share of the blend
+    trials: list[Trial]  # of the curve
     choices: tuple[Choice, ...] = ()
     findings: tuple[Finding, ...] = ()
+    comparison: Comparison | None = None
+    suspects: Suspects | Skip | None = None
 
 
 def planned(recipe: Recipe | Location | None, kinds: tuple[str, ...]) -> Recipe:
@@ -126,15 +133,14 @@ def measure(
                 for_refit(blend.calibration, trials, sealed.training_rows), sealed.validation, labels, units
             )
         evidence = Evidence(steps[-1].validation, test, steps=steps)
-        return Outcome(
-            evidence, for_refit(blend.calibration, trials, len(units)), blend.influence
-        ), final.result()
+        calibration = for_refit(blend.calibration, trials, len(units))
+        return Outcome(evidence, calibration, blend.influence, trials), final.result()
 
 
 def _model_choices(
     recipe: Recipe, screening: Screening | None, influence: Doubles, rows: int
 ) -> tuple[Choice, ...]:
-    names = [f"shallow {learner.kind}" if learner == GENTLE else learner.kind for learner in recipe.learners]
+    names = list(map(learner_name, recipe.learners))
     if len(names) > 1:
         names = [f"{name} {share:.0%}" for name, share in zip(names, influence, strict=True)]
     how = f"best of {len(screening.tried)} on {screening.rows:,} rows" if screening else "as in the recipe"

@@ -15,6 +15,15 @@ class Estimate:
     high: float | None = None
 
 
+@dataclass(frozen=True)
+class Gain:
+    """A change in the headline metric. Above 0 is better, for a cost too."""
+
+    value: float
+    low: float
+    high: float
+
+
 def proportion(hits: float, total: float, clumping: float = 1.0) -> Estimate:
     """Wilson's interval. `clumping` is how many rows it takes to tell as much as one independent row."""
     if total == 0:

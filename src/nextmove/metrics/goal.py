@@ -15,6 +15,15 @@ class Metric(StrEnum):
     COST = "cost"  # a row; the one metric of which less is better
 
     @property
+    def sign(self) -> int:
+        """A change times this is a gain."""
+        return -1 if self is Metric.COST else 1
+
+    @property
+    def perfect(self) -> float:
+        return 0.0 if self is Metric.COST else 1.0
+
+    @property
     def words(self) -> str:
         return "cost a row" if self is Metric.COST else self.replace("_", " ").replace("f1", "F1")
 
@@ -41,6 +50,8 @@ class Goal:
     costs: tuple[float, float] = (1.0, 1.0)  # of a false positive and of a false negative
     prevalence: float | None = None  # of the positive class in use, where the labelled rows have another
     unsure: float = 0.0  # the share of rows to leave to a person
+    target: float | None = None  # of the metric
+    human_level: float | None = None
 
     def odds_shift(self, share: float) -> float:
         """The factor from the positive class's odds among rows with this `share` of it to its odds in use."""

@@ -44,6 +44,10 @@ class Scorecard:
         return int(self.confusion.sum())
 
     @property
+    def mistakes(self) -> int:
+        return self.rows - int(np.trace(self.confusion))
+
+    @property
     def positive(self) -> ClassFigures | None:
         return None if self.goal.positive is None else self.by_class[self.goal.positive]
 
@@ -85,12 +89,12 @@ def score(goal: Goal, predictions: Predictions, predicted: Codes) -> Scorecard:
     def guess(label: int) -> Guess:
         constant = np.outer(sizes, np.arange(classes) == label)
         tied = replace(predictions, scores=np.broadcast_to(0.0, predictions.scores.shape))
-        return Guess(label, _headline(goal, constant, tied, 1.0).value, confusion.accuracy(constant).value)
+        return Guess(label, headline(goal, constant, tied, 1.0).value, confusion.accuracy(constant).value)
 
     commonest = int(np.argmax(sizes))
     return Scorecard(
         goal,
-        _headline(goal, matrix, predictions, clumped),
+        headline(goal, matrix, predictions, clumped),
         confusion.accuracy(matrix, clumped),
         confusion.macro_f1(matrix, clumped),
         tuple(confusion.class_figures(matrix, label, clumped) for label in range(classes)),
@@ -107,14 +111,17 @@ def _clumping(predictions: Predictions, wrong: Bools) -> float:
     return max(clumping(wrong[own], predictions.units[own]) for own in [slice(None), *parts])
 
 
-def _headline(goal: Goal, matrix: Rows, predictions: Predictions, clumped: float) -> Estimate:
+def headline(
+    goal: Goal, matrix: Rows, predictions: Predictions, clumped: float, rows: Bools | slice = slice(None)
+) -> Estimate:
+    """`matrix` counts these `rows` of the predictions."""
     if goal.metric is Metric.ACCURACY:
         return confusion.accuracy(matrix, clumped)
     if goal.metric is Metric.MACRO_F1 or goal.positive is None:
         return confusion.macro_f1(matrix, clumped)
     if goal.metric is Metric.AVERAGE_PRECISION:
         return average_precision(
-            sweep(predictions.truth == goal.positive, predictions.scores[:, goal.positive]), clumped
+            sweep(predictions.truth[rows] == goal.positive, predictions.scores[rows, goal.positive]), clumped
         )
     own = rates(matrix, goal.positive, clumped)
     if goal.metric is Metric.COST:

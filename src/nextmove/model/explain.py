@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from nextmove.base.arrays import Codes, Doubles, Rows
+from nextmove.base.phrases import cell_words, shortened
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.blocks import term_blocks
 from nextmove.features.scripts import is_unspaced
@@ -23,7 +24,6 @@ from nextmove.model.parts import Parts
 
 MOST_REASONS = 5
 LEAST_CREDIT = 0.005
-LONGEST_REASON = 40  # characters
 PHRASE_SHARE = 0.3  # of the strongest character's credit, for its neighbours to join it in a phrase
 
 Reason = tuple[float, str]
@@ -94,14 +94,9 @@ def _column_reasons(data: Dataset, credits: Doubles) -> Iterator[tuple[int, Reas
         values = data.frame[column.name].gather(rows).to_list()
         for row, credit, value in zip(rows.tolist(), credits[rows, place].tolist(), values, strict=True):
             if column.kind is Kind.TEXT:
-                name = f"{column.name} has {len(value):,} characters"
-            elif value is None:
-                name = f"{column.name} is empty"
+                yield row, (credit, f"{column.name} has {len(value):,} characters")
             else:
-                name = (
-                    f"{column.name} = {_short(f'{value:.10g}' if column.kind is Kind.NUMBER else str(value))}"
-                )
-            yield row, (credit, name)
+                yield row, (credit, cell_words(column.name, value))
 
 
 def _word_reasons(
@@ -121,7 +116,7 @@ def _word_reasons(
             for start, end, credit in _phrases(spans[first:stop], unspaced[first:stop]):
                 totals[passage.text[start:end]] += credit
             for word in sorted(totals, key=lambda word: -round(totals[word], 6))[:MOST_REASONS]:
-                yield row, (totals[word], f"“{_short(word)}”")
+                yield row, (totals[word], f"“{shortened(word)}”")
 
 
 def _running_credit(
@@ -176,7 +171,3 @@ def _phrases(words: list[tuple[int, int, float]], unspaced: list[bool]) -> list[
         phrases.append((start, end, credit))
         is_open = counts
     return phrases
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= LONGEST_REASON else text[: LONGEST_REASON - 1] + "…"

@@ -3,8 +3,8 @@
 from typing import Any
 
 from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.figures import with_interval
 from nextmove.metrics.goal import Metric
-from nextmove.report.figures import with_interval
 from nextmove.report.layout import columns, harmless
 
 LONGEST_PATH = 24

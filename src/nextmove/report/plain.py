@@ -1,9 +1,15 @@
 """A diagnosis as plain values, for JSON."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from nextmove.diagnose.diagnosis import Diagnosis
+from nextmove.diagnose.forecast import Forecast
+from nextmove.diagnose.groups.groups import ErrorGroup
+from nextmove.diagnose.skip import Skip
+from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.confusion import confused_pairs
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.goal import PROMISES, Aim
@@ -56,7 +62,57 @@ def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
         fields["unsettled_leaks"] = list(facts.leaks)
         fields["curve"] = [asdict(point) for point in result.curve]
         fields["recipe"] = facts.recipe and to_plain(facts.recipe)
+    return fields | _advice_fields(result)
+
+
+def _advice_fields(result: Diagnosis) -> dict[str, Any]:
+    """A diagnostic that was skipped leaves its list empty, and its reason under `skipped`."""
+    if result.verdict is None:
+        return {}
+    facts, goal = result.facts, result.card.goal
+    forecast, groups, suspects = result.forecast, result.groups, facts.suspects
+    parts = {"forecasts": forecast, "error_groups": groups, "suspect_labels": suspects}
+    fields: dict[str, Any] = {
+        "verdict": result.verdict.code.value,
+        "verdict_message": result.verdict.message,
+        "target": goal.target,
+        "human_level": goal.human_level,
+        **{name: [] for name, part in parts.items() if part is not None},
+        "skipped": {name: part.reason for name, part in parts.items() if isinstance(part, Skip)},
+    }
+    if isinstance(forecast, Forecast):
+        fields["forecasts"] = [asdict(step) for step in forecast.steps]
+        fields["rows_for_target"] = forecast.needed and asdict(forecast.needed)
+    if isinstance(groups, tuple):
+        fields["error_groups"] = list(map(_group_fields, groups))
+    if isinstance(suspects, Suspects):
+        classes = np.array(facts.classes, object)
+        fields["suspect_labels"] = list(suspects.ids)
+        fields["suspects"] = {
+            "checked": suspects.checked,
+            "wrong": asdict(suspects.wrong),
+            "given": classes[suspects.given].tolist(),
+            "suggested": classes[suspects.suggested].tolist(),
+            "chance": suspects.chances.round(4).tolist(),
+        }
+    if comparison := facts.comparison:
+        fields["learner_curves"] = {
+            "metric": comparison.metric.value,
+            "rows": list(comparison.sizes),
+            "validation_rows": comparison.validation_rows,
+            "curves": [{"learner": one.learner, "values": list(one.figures)} for one in comparison.curves],
+        }
     return fields
+
+
+def _group_fields(group: ErrorGroup) -> dict[str, Any]:
+    # `asdict` would copy each of the ids by itself.
+    fields = asdict(replace(group, ids=())) | {
+        "ids": group.ids,
+        "mistakes": len(group.ids),
+        "lift": group.lift,
+    }
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields.items()}
 
 
 def _threshold_fields(result: Diagnosis, rule: Threshold) -> dict[str, Any]:

@@ -1,12 +1,16 @@
-"""The learning curve and the precision-recall trade-off, drawn in characters."""
+"""The learning curves and the precision-recall trade-off, drawn in characters."""
+
+from string import ascii_lowercase
 
 import numpy as np
 
+from nextmove.base.arrays import Doubles
 from nextmove.base.phrases import percent
+from nextmove.diagnose.comparison import Comparison
 from nextmove.diagnose.curve import CurvePoint
 from nextmove.diagnose.tradeoff import Point, Tradeoff
-from nextmove.report.figures import as_given, figure
-from nextmove.report.layout import columns
+from nextmove.metrics.figures import as_given, figure
+from nextmove.report.layout import columns, paragraph, unbroken
 from nextmove.report.promise import threshold_text
 
 TRACK = 24  # characters, for the learning curve
@@ -27,6 +31,44 @@ def curve_lines(points: tuple[CurvePoint, ...], metric: str) -> list[str]:
         shares = [f"{training:.1%}", f"{validation:.1%}"]
         rows.append([f"{point.rows:,}", *shares, "".join(track), figure(point.metric.value)])
     return ["Learning curve: error by training size", *columns(rows, ">>><>")]
+
+
+def comparison_lines(comparison: Comparison | None) -> list[str]:
+    if comparison is None or len(comparison.curves) < 2:
+        return []
+    figures = np.array([curve.figures for curve in comparison.curves], float)
+    if np.isnan(figures[:, -1]).any():
+        return []
+    letters, low, high = ascii_lowercase[: len(figures)], np.nanmin(figures), np.nanmax(figures)
+    rows = [["rows", *letters, figure(low) + figure(high).rjust(TRACK + 4 - len(figure(low)))]]
+    for size, own in zip(comparison.sizes, figures.T, strict=True):
+        track = [" "] * (TRACK + 4)
+        for letter, value in zip(letters, own, strict=True):
+            if not np.isnan(value):
+                at = round((value - low) / (high - low or 1) * (len(track) - 1))
+                track[at] = letter if track[at] == " " else "*"
+        rows.append(
+            [f"{size:,}", *("" if np.isnan(value) else figure(value) for value in own), "".join(track)]
+        )
+    key = ", ".join(
+        unbroken(f"{letter} {one.learner}") for letter, one in zip(letters, comparison.curves, strict=True)
+    )
+    return [
+        *paragraph(f"Learners alone: {comparison.metric.words} by training size ({key})"),
+        *columns(rows, ">" * (len(letters) + 1) + "<"),
+        *paragraph(_data_or_learner(comparison, comparison.metric.sign * figures), "  "),
+    ]
+
+
+def _data_or_learner(comparison: Comparison, merits: Doubles) -> str:
+    runner_up, best = np.argsort(merits[:, -1], kind="stable")[-2:]
+    names = [curve.learner for curve in comparison.curves]
+    lead = f"{names[best]} leads {names[runner_up]} by {figure(merits[best, -1] - merits[runner_up, -1])}"
+    behind = np.flatnonzero(~(merits[best] >= merits[runner_up, -1]))
+    enough = comparison.sizes[behind[-1] + 1 if len(behind) else 0]
+    if enough == comparison.sizes[-1]:
+        return f"{lead}, less than its last step of rows gained: data matters more."
+    return f"{lead}, and needs only {percent(enough / comparison.sizes[-1])} of the rows to match it."
 
 
 def tradeoff_lines(tradeoff: Tradeoff, prevalence: float | None) -> list[str]:

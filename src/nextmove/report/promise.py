@@ -6,9 +6,9 @@ from nextmove.base.choices import Choice
 from nextmove.base.phrases import counted, percent
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.metrics.decision import Shortfall, Threshold
+from nextmove.metrics.figures import as_given
 from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric, shifted
 from nextmove.metrics.predictions import Scale
-from nextmove.report.figures import as_given
 
 NOUNS = {"table": "row", "mail": "message", "text": "text"}
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from nextmove.base.choices import Choice
 from nextmove.base.phrases import counted, flag, listing, percent
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.metrics.confusion import confused_pairs
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.figures import as_given, figure, with_interval
 from nextmove.metrics.goal import Aim, Metric
 from nextmove.metrics.scorecard import Guess, Scorecard
-from nextmove.report.figures import as_given, figure, with_interval
+from nextmove.report.advice import group_lines, suspect_lines, verdict_lines
 from nextmove.report.layout import WIDTH, columns, name, paragraph, sections, unbroken
-from nextmove.report.plots import curve_lines, tradeoff_lines
+from nextmove.report.plots import comparison_lines, curve_lines, tradeoff_lines
 from nextmove.report.promise import NOUNS, decision_choice, goal_statement, threshold_text
 
 MOST_CLASSES_SHOWN = 8
@@ -34,11 +33,15 @@ def diagnosis_text(result: Diagnosis) -> str:
             if found.code != "leak"
             for line in paragraph(found.message, "! ")
         ],
+        verdict_lines(result),
+        group_lines(result),
+        suspect_lines(result),
         _mistakes(result),
         _by_class(result),
         tradeoff_lines(result.tradeoff, goal.prevalence) if result.tradeoff else [],
         _scores(result),
         curve_lines(result.curve, goal.metric.words) + _expected(result),
+        comparison_lines(result.facts.comparison),
         _choices((*result.facts.choices, *decision_choice(result))),
     )
 
@@ -123,7 +126,7 @@ def _figures(result: Diagnosis) -> list[str]:
 def _mistakes(result: Diagnosis) -> list[str]:
     matrix, names = result.card.confusion, [name(own) for own in result.facts.classes]
     rows = counted(result.card.rows, "validation row" if result.facts.validation else "row")
-    title = f"{counted(int(matrix.sum() - np.trace(matrix)), 'mistake')} in {rows}"
+    title = f"{counted(result.card.mistakes, 'mistake')} in {rows}"
     lines = [title]
     if len(names) <= MOST_CLASSES_SHOWN:
         body = [

@@ -1,6 +1,5 @@
 """From a trial's raw scores to probabilities, with no row calibrating itself."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from nextmove.base.arrays import Codes, Rows
 from nextmove.metrics.predictions import Predictions
 from nextmove.model.calibration import Blend, Calibration, calibrate
+from nextmove.trials.doubling import doubling
 from nextmove.trials.runner import Scores, Trial
 
 MOST_GROWTH = 1.4
@@ -45,13 +45,3 @@ def for_refit(calibration: Calibration, trials: Sequence[Trial], rows: float) ->
     growth = np.clip(((full.std() + 1e-6) / (earlier.std() + 1e-6)) ** step[1], 1 / MOST_GROWTH, MOST_GROWTH)
     offsets = calibration.offsets / growth + [0, full.mean() * (1 - 1 / growth)]
     return Calibration(calibration.weights / growth, offsets)
-
-
-def doubling(sizes: Sequence[float], rows: float) -> tuple[int, float] | None:
-    """Which size is nearest half the last, and how many steps like that lead from the last to `rows`."""
-    if len(sizes) < 2:
-        return None
-    earlier = min(range(len(sizes) - 1), key=lambda at: abs(sizes[at] - sizes[-1] / 2))
-    if sizes[earlier] >= sizes[-1]:
-        return None
-    return earlier, min(math.log(rows / sizes[-1]) / math.log(sizes[-1] / sizes[earlier]), 1.5)

@@ -37,6 +37,15 @@ def candidates(features: Features, kinds: tuple[str, ...]) -> list[Learner]:
     return [one for one in found if usable(one.kind, features) and one.kind in (kinds or [one.kind])]
 
 
+def one_of_each_kind(features: Features) -> list[Learner]:
+    usual: list[Learner] = [Linear(0.4 if features.bags else 0.3), NaiveBayes(), DEEP, ExtraTrees()]
+    return [one for one in usual if usable(one.kind, features)]
+
+
+def learner_name(learner: Learner) -> str:
+    return f"shallow {learner.kind}" if learner == GENTLE else learner.kind
+
+
 def usable(kind: str, features: Features) -> bool:
     if kind == NaiveBayes.kind:
         return bool(features.bags)

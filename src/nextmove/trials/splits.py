@@ -44,6 +44,11 @@ class Split:
     choices: tuple[Choice, ...]
 
     @property
+    def validated(self) -> Rows:
+        """In the data's order, as out-of-fold scores are."""
+        return np.sort(np.concatenate([fold.validation for fold in self.folds]))
+
+    @property
     def unsealed(self) -> Rows:
         """The rows on which choices may be made, ordered as in a fold."""
         return self.sealed.training if self.sealed else self.everything

@@ -1,6 +1,8 @@
 """Figures in words."""
 
-from nextmove.metrics.estimate import Estimate
+from dataclasses import astuple
+
+from nextmove.metrics.estimate import Estimate, Gain
 
 
 def figure(value: float | None) -> str:
@@ -11,6 +13,12 @@ def with_interval(estimate: Estimate) -> str:
     if estimate.value is None:
         return figure(None)
     return f"{figure(estimate.value)} ({figure(estimate.low)}–{figure(estimate.high)})"
+
+
+def gain_words(gain: Gain) -> str:
+    value, low, high = astuple(gain)
+    decimals = 3 if max(abs(low), abs(high)) >= 0.005 else 4
+    return f"{value:z.{decimals}f} ({low:z.{decimals}f} to {high:z.{decimals}f})"
 
 
 def as_given(share: float) -> str:

@@ -1,0 +1,21 @@
+"""Enough of a row to know it by."""
+
+from collections.abc import Sequence
+
+from nextmove.base.phrases import cell_words, shortened
+from nextmove.data.dataset import Dataset, Kind
+
+LONGEST = 120
+
+
+def excerpt(data: Dataset, row: int, first: Sequence[str] = ()) -> str:
+    """The columns named `first`, then the row's texts, then its other cells."""
+    columns = sorted(data.schema.columns, key=lambda one: (one.name not in first, one.kind is not Kind.TEXT))
+    parts: list[str] = []
+    for column in columns:
+        if sum(map(len, parts)) > LONGEST:
+            break
+        value = data.frame[column.name][row]
+        is_text = column.kind is Kind.TEXT
+        parts.append(" ".join(value[: 4 * LONGEST].split()) if is_text else cell_words(column.name, value))
+    return shortened("; ".join(filter(None, parts)), LONGEST)

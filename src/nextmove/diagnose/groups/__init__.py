@@ -1,0 +1,1 @@
+"""Error groups: rows with one or two nameable traits, on which the model is wrong unusually often."""
