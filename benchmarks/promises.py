@@ -7,18 +7,16 @@ A resample is a `nextmove.run` on random rows of a set. Its model then scores up
 figures stand for the truth. Every rival picks its threshold from the same out-of-fold scores.
 """
 
-import os
 import sys
 import tempfile
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sets import open_set, print_header, print_row
+from sets import in_parallel, open_set, print_header, print_row
 
 import nextmove
 
@@ -229,16 +227,10 @@ def main(step: str, place: str, resamples: str = "200") -> None:
     folder = Path(place)
     if step == "draw":
         folder.mkdir(exist_ok=True)
-        os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-        workers = os.cpu_count()
-        with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-            jobs = [
-                pool.submit(draw, case, range(first, round(int(resamples) * case.part), workers), folder)
-                for case in CASES
-                for first in range(workers)
-            ]
-            for job in jobs:
-                job.result()
+        halves = [
+            (case, range(first, round(int(resamples) * case.part), 2)) for case in CASES for first in (0, 1)
+        ]
+        in_parallel(partial(draw, folder=folder), *zip(*halves, strict=True))
         return
     draws = {
         case: [dict(np.load(path)) for path in sorted(folder.glob(f"{case.name} [0-9]*.npz"))]

@@ -3,10 +3,19 @@
 import json
 import os
 import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
+
+TABLES = (
+    *("adult", "bank_marketing", "diabetes_readmission", "electricity", "german_credit"),
+    *("letter", "mammography", "stroke", "telco_churn", "thyroid_sick"),
+)
+TEXTS = ("20news", "banking77", "enron-spam", "sms", "tweeteval-emoji", "tweeteval-offensive", "waimai")
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,16 @@ class Set:
 
     def cells(self, side: str) -> pl.DataFrame:
         return pl.read_csv(self.side(side), infer_schema=False).drop(self.ignore)
+
+    def keywords(self) -> dict:
+        """For `nextmove.run` on its cells, in a process that shares the machine."""
+        return {
+            "label": "label",
+            "positive": self.positive,
+            "group": self.group,
+            "jobs": 1,
+            "workspace": None,
+        }
 
     def flags(self) -> list[str]:
         named = [
@@ -51,3 +70,10 @@ def print_header(*cells: str) -> None:
     print()
     print_row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def in_parallel(function: Callable, *arguments: Iterable) -> list:
+    """One process a core, each with one thread."""
+    os.environ |= dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        return list(pool.map(function, *arguments))
