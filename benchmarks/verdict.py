@@ -59,7 +59,16 @@ def real_cases(name: str, seed: int) -> Iterator[Case]:
     weak = nextmove.run(blurred, target=reached, **options)
     if reached - score(weak, blurred_held) >= 3 * CLEAR:
         yield "high_bias", "most rows' inputs say nothing, a target", weak
-        yield "high_bias", "the same, human level", nextmove.run(blurred, human_level=reached, **options)
+        yield (
+            "high_bias",
+            "most rows' inputs say nothing, 1,500 rows",
+            nextmove.run(blurred.head(1500), target=reached, **options),
+        )
+        yield (
+            "high_bias",
+            "most rows' inputs say nothing, human level",
+            nextmove.run(blurred, human_level=reached, **options),
+        )
 
 
 def shuffled_mostly(rows: pl.DataFrame, seed: int) -> pl.DataFrame:

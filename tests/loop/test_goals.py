@@ -35,7 +35,9 @@ def test_threshold_gives_what_a_run_with_that_goal_gives_and_trains_nothing(
     nextmove.run(patients(2000), min_recall=0.5, **options)
     monkeypatch.delattr(Trainer, "fit")
     changed = nextmove.threshold(workspace=tmp_path / "w", **goal)
-    assert changed.to_dict() == direct.to_dict() | {"run": 3}
+    takes_the_data = dict.fromkeys(("run", "error_groups", "skipped", "learner_curves"))
+    assert changed.to_dict() | takes_the_data == direct.to_dict() | takes_the_data
+    assert changed.number == 3 and "takes the data" in changed.to_dict()["skipped"]["error_groups"]
     assert changed.to_dict()["metric"]["name"] == headline
     assert changed.held_out.equals(direct.held_out)
     assert (changed.folder / "model.nextmove").read_bytes() == (direct.folder / "model.nextmove").read_bytes()

@@ -4,7 +4,7 @@ import pytest
 from samples import dataset, messages, noise_texts, patients
 
 from nextmove.base.errors import InputError
-from nextmove.diagnose.curve import curve_sizes
+from nextmove.trials.sizes import curve_sizes
 from nextmove.trials.splits import SplitOptions, split_rows
 from nextmove.trials.units import find_units
 

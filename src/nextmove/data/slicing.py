@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import polars as pl
+
 from nextmove.base.arrays import Rows
 from nextmove.data.dataset import Dataset
 
@@ -10,12 +12,12 @@ _BY_ROW = ("frame", "ids", "positions", "labels", "groups", "times", "errors")
 
 
 def part_of(data: Dataset, rows: slice | Rows) -> Dataset:
-    return replace(
-        data, **{name: held[rows] for name in _BY_ROW if (held := getattr(data, name)) is not None}
-    )
+    # A frame with no columns has no rows to take.
+    names = _BY_ROW if data.frame.width else _BY_ROW[1:]
+    return replace(data, **{name: held[rows] for name in names if (held := getattr(data, name)) is not None})
 
 
 def without_columns(data: Dataset, names: Collection[str]) -> Dataset:
     columns = tuple(column for column in data.schema.columns if column.name not in names)
-    frame = data.frame[[column.name for column in columns]]
+    frame = pl.DataFrame([data.frame[column.name] for column in columns])
     return replace(data, schema=replace(data.schema, columns=columns), frame=frame)

@@ -26,8 +26,10 @@ EXPONENTS = np.geomspace(0.08, 1.5, 20)[:, None, None]
 REDUCIBLE = np.geomspace(1, 0.002, 36)[:, None]  # the share of the last point's odds above the floor
 USUAL_EXPONENT, EXPONENT_SPREAD, REDUCIBLE_POWER = 0.3, 0.33, 1.3  # the prior
 # The points share their validation rows, so only part of each one's standard error bends the curve.
-OWN_NOISE = 0.45
+OWN_NOISE = 0.55
 DRIFT = 0.04  # from a power law, in log odds, one halving back; it grows as halvings ** 1.5
+# A curve whose log odds fall by less than SLOPING a halving has less room to drift, down to FLAT_DRIFT of it.
+SLOPING, FLAT_DRIFT = 0.06, 0.3
 # What the fit cannot see, as shares of the gain and of the headline's standard error.
 GAIN_DOUBT, LEVEL_DOUBT = 0.2, 0.3
 
@@ -97,8 +99,10 @@ class _PowerLaws:
         losses = np.maximum(losses, errors)
         self._top = max(worst, losses.max() + 2 * errors.max())
         left = 1 - losses / self._top
-        weights = 1 / ((OWN_NOISE * errors / losses / left) ** 2 + DRIFT**2 * np.log2(sizes[-1] / sizes) ** 3)
-        gaps = np.log(losses / left / self._shapes(sizes))
+        odds, halvings = losses / left, np.log2(sizes[-1] / sizes)
+        drift = DRIFT * np.clip(np.log(odds[0] / odds[-1]) / halvings[0] / SLOPING, FLAT_DRIFT, 1)
+        weights = 1 / ((OWN_NOISE * errors / losses / left) ** 2 + drift**2 * halvings**3)
+        gaps = np.log(odds / self._shapes(sizes))
         levels = gaps @ weights / weights.sum()
         misfits = (gaps - levels[..., None]) ** 2 @ weights
         priors = REDUCIBLE**REDUCIBLE_POWER * np.exp(

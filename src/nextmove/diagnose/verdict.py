@@ -7,10 +7,11 @@ Variance is read off the forecast, and bias off a reference: the target, human l
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nextmove.base.phrases import counted
 from nextmove.diagnose.forecast import Forecast
 from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.standing import Reference, Standing, find_standing
-from nextmove.metrics.estimate import Gain
+from nextmove.metrics.estimate import Gain, Z
 from nextmove.metrics.figures import figure, gain_words
 from nextmove.metrics.goal import Metric
 from nextmove.metrics.scorecard import Scorecard
@@ -18,6 +19,9 @@ from nextmove.metrics.scorecard import Scorecard
 # In points of the metric.
 WORTH, CLEAR_LEAD, NEAR_HUMAN, NEAR_PERFECT, LEVELLED = 1.5, 2.0, 2.0, 1.0, 4.0
 REAL_PART = 0.25  # of what is lacking, for more rows to count as part of the answer
+# Standard errors by which a forecast must be above 0: less where the model fits a target that is in reach.
+SURE, LIKELY = 1.6, 1.0
+SCARCE_ROWS, OVERFIT = 50, 5.0  # validated rows of the rarer of two classes; points above the headline
 WEAK, STRONG = 0.5, 0.75  # skill
 
 
@@ -62,7 +66,8 @@ def find_verdict(
             Code.UNCLEAR, f"{state}; telling bias from variance takes the curves of `nextmove run`"
         )
     case = _Case(now, metric, forecast if isinstance(forecast, Forecast) else None, metric.sign * training)
-    return case.against_model(stronger) or (case.against(reference) if reference else case.alone())
+    verdict = case.against_model(stronger) or (case.against(reference) if reference else case.alone())
+    return (verdict.code is Code.UNCLEAR and case.scarce(card)) or verdict
 
 
 def _enough(now: Standing, beats_guessing: bool) -> Verdict | None:
@@ -128,8 +133,11 @@ class _Case:
                 return Verdict(
                     Code.BOTH, f"{short}; {self._more_rows()}, but rows alone will not close the gap"
                 )
-            return Verdict(Code.HIGH_BIAS, f"{short}, and {self._few_gains}")
-        if self._rows_help(0) or (gain.low > 0 and gain.value >= (level - now.value) / 2):
+            if gain.high <= max(LEVELLED * now.point, REAL_PART * (level - now.value)) or gain.low > 0:
+                return Verdict(Code.HIGH_BIAS, f"{short}, and {self._few_gains}")
+        elif self._rows_help(0, LIKELY if self.training >= level else SURE) or (
+            gain.low > 0 and gain.value >= (level - now.value) / 2
+        ):
             return Verdict(Code.HIGH_VARIANCE, f"{short}, and {self._more_rows()}")
         return Verdict(
             Code.UNCLEAR, f"{short}, and the curve cannot tell whether more rows would close the gap"
@@ -151,10 +159,26 @@ class _Case:
             Code.UNCLEAR, f"{self._more_rows('only ')}; whether {now.words} will do takes a --target"
         )
 
-    def _rows_help(self, lacking: float) -> bool:
-        """Whether 4× the rows surely gain something, and probably a gain worth having."""
-        worth = max(min(WORTH * self.now.point, REAL_PART * self.now.room), REAL_PART * lacking)
-        return self.forecast is not None and self.forecast.gain.low > 0 and self.forecast.gain.value >= worth
+    def scarce(self, card: Scorecard) -> Verdict | None:
+        """So few rows of a class make the curve too noisy to read, but a model that overfits them tells."""
+        rows, now = min(one.rows for one in card.by_class), self.now
+        overfits = self.training > now.value + OVERFIT * now.point
+        if not (card.positive and rows < SCARCE_ROWS and card.beats_guessing and overfits):
+            return None
+        fit = figure(self.metric.sign * self.training)
+        reason = f"with {counted(rows, 'row')} of the rarer class the model scores {fit} on its own rows"
+        return Verdict(
+            Code.HIGH_VARIANCE, f"{reason} and {now.words} on new ones, so label more of that class"
+        )
+
+    def _rows_help(self, lacking: float, errors: float = SURE) -> bool:
+        """Whether 4× the rows are likely to gain something, and the forecast is a gain worth having."""
+        if self.forecast is None:
+            return False
+        gain, worth = self.forecast.gain, min(WORTH * self.now.point, REAL_PART * self.now.room)
+        return gain.value > errors * (gain.value - gain.low) / Z and gain.value >= max(
+            worth, REAL_PART * lacking
+        )
 
     def _told(self, gain: Gain) -> str:
         return f"{gain_words(gain)} in {self.metric.words}"

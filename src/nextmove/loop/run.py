@@ -96,9 +96,8 @@ def run(
     # A workspace is made only once the input has passed every check.
     open_store = store.create if store else lambda: None
     with threads(jobs) as executor:
-        runner = Runner(
-            rows.truth, len(rows.schema.classes), executor, TrialCache(store.cache if store else None)
-        )
+        cache = TrialCache(store.cache if store and estimator is None else None)
+        runner = Runner(rows.truth, len(rows.schema.classes), executor, cache)
         method: RecipeMethod | None
         if estimator is None:
             parts, method = prepare(rows, len(inputs.own), plan, splitting, kinds, executor)
