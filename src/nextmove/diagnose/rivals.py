@@ -14,7 +14,7 @@ from nextmove.recipe.recipe import Learner
 from nextmove.trials.assessment import assess, calibrated
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Runner, Scores, Trial
-from nextmove.trials.screening import enough_folds, learner_name, one_of_each_kind
+from nextmove.trials.screening import enough_folds, lacking_kinds, learner_name
 from nextmove.trials.sizes import curve_sizes
 from nextmove.trials.splits import Split
 
@@ -34,7 +34,7 @@ def compare_learners(
     first, sizes = len(split.folds) - len(folds), np.array(curve_sizes(split.folds, runner.classes))
     steps = [int(np.abs(sizes.mean(axis=0) - trial.training_rows).argmin()) for trial in trials]
     sizes = sizes[first:, steps]
-    rivals = [one for one in one_of_each_kind(method.features) if one.kind not in {o.kind for o in own or ()}]
+    rivals = lacking_kinds(method.features, own or ())
     scores = [_from_fold(first, trial.validation) for trial in trials]
     members = len(scores[0].values)
     if rivals:

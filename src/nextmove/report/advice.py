@@ -79,12 +79,9 @@ def suspect_lines(result: Diagnosis) -> list[str]:
         return []
     if isinstance(suspects, Skip):
         return paragraph(f"Labels were not checked. {suspects.reason}")
-    wrong, classes, checked = suspects.wrong, result.facts.classes, f"{suspects.checked:,} labels"
-    if wrong.low:
-        count = f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,}) of {checked} look like slips"
-    else:
-        count = f"no clear sign of slips among {checked} (at most {wrong.high:,})"
-    lines = paragraph(f"Suspect labels: {count}." + " Read these first:" * bool(suspects.ids))
+    wrong, classes = suspects.wrong, result.facts.classes
+    count = f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,}) of {suspects.checked:,}"
+    lines = paragraph(f"Suspect labels, worst first: {count} are plain slips")
     for at, shown in enumerate(suspects.excerpts[:MOST_SUSPECTS]):
         given, suggested = (name(classes[own[at]], 22) for own in (suspects.given, suspects.suggested))
         lines.append(name(f"  {_id(suspects.ids[at])}: {given} → {suggested}? {shown}", WIDTH))

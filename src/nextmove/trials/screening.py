@@ -1,5 +1,6 @@
 """Try the usual learners on a subsample, and keep those that earn their place in a blend."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +38,12 @@ def candidates(features: Features, kinds: tuple[str, ...]) -> list[Learner]:
     return [one for one in found if usable(one.kind, features) and one.kind in (kinds or [one.kind])]
 
 
-def one_of_each_kind(features: Features) -> list[Learner]:
+def lacking_kinds(features: Features, own: Sequence[Learner]) -> list[Learner]:
+    """One learner of each kind that suits the features, and that is not among the `own`."""
     usual: list[Learner] = [Linear(0.4 if features.bags else 0.3), NaiveBayes(), DEEP, ExtraTrees()]
-    return [one for one in usual if usable(one.kind, features)]
+    return [
+        one for one in usual if usable(one.kind, features) and one.kind not in {mine.kind for mine in own}
+    ]
 
 
 def learner_name(learner: Learner) -> str:
