@@ -100,8 +100,9 @@ def test_copies_of_one_mistake_are_no_pattern():
     rows = pl.concat(
         [rows, *[rows.filter(pl.col("truth") != pl.col("said"), pl.col("income") > 2e5).head(1)] * 45]
     )
-    assert audit(rows, ignore="person").error_groups
-    assert not audit(rows, group="person").error_groups
+    assert not audit(rows, ignore="person").error_groups
+    visits = rows.with_columns(pl.col("income") + pl.int_range(len(rows)) / 1000)
+    assert audit(visits, ignore="person").error_groups and not audit(visits, group="person").error_groups
 
 
 def test_a_pair_of_words_is_found():
@@ -220,3 +221,32 @@ def test_too_little_to_search_says_what_is_missing():
 def test_a_column_that_cannot_be_read_does_not_stop_an_audit():
     rows = mistaken(table())[0].with_columns(joined=pl.Series(["01/02/2024", "03/04/2024"] * (ROWS // 2)))
     assert "left out 'joined'" in repr(audit(rows))
+
+
+def test_a_trait_of_most_rows_is_a_group_if_the_others_are_nearly_free_of_mistakes():
+    rows = table().select(
+        "truth", lang=pl.when(pl.col("age") < 60).then(pl.lit("de")).otherwise(pl.lit("en"))
+    )
+    found = audit(mistaken(rows, pl.col("lang") == "de", usual=0.01, inside=0.3)[0]).error_groups
+    assert [group.traits for group in found] == [("lang = de",)] * 2
+
+
+def test_lacking_a_usual_word_is_a_trait():
+    asks = pl.int_range(ROWS) % 9 > 0
+    cut = pl.col("text").str.tail(pl.int_range(ROWS) % 40 + 8)
+    rows = texts().with_columns(pl.when(asks).then(cut + "?").otherwise(cut))
+    assert audit(mistaken(rows, WELL & ~asks)[0]).error_groups[0].traits == ("lacks “?”",)
+
+
+def test_outputs_are_known_whatever_their_names():
+    rows = scored(SICK & (pl.col("region") == "east"))[0].rename({"p": "risk"})
+    band = pl.when(pl.col("risk") > 0.6).then(pl.lit("block")).otherwise(pl.lit("allow"))
+    banded = rows.with_columns(band=band, tenth=pl.col("risk") // 0.1)
+    for result in (audit(rows), audit(banded, predicted=None, score="risk", threshold=0.5)):
+        assert [group.traits for group in result.error_groups] == [("region = east",)]
+    chances = np.random.default_rng(5).dirichlet([0.4] * 3, ROWS)
+    truth = (chances.cumsum(axis=1) < np.random.default_rng(6).random((ROWS, 1))).sum(axis=1)
+    rows = pl.DataFrame(chances, ["cat", "dog", "fish"]).with_columns(
+        table()["age"], truth=truth, said=chances.argmax(axis=1)
+    )
+    assert audit(rows).error_groups == ()

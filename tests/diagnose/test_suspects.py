@@ -31,7 +31,8 @@ def ranks(result, count=ROWS):
 def test_the_count_covers_the_swaps(share, classes):
     rows, swapped, _ = slipped(share, classes)
     wrong = nextmove.audit(rows, label="truth", predicted="said").to_dict()["suspects"]["wrong"]
-    assert wrong["low"] <= swapped.sum() <= wrong["high"] <= 2 * swapped.sum() + 20
+    assert wrong["low"] <= swapped.sum() <= wrong["high"] <= 2 * swapped.sum() + 0.02 * ROWS
+    assert wrong["value"] == pytest.approx(swapped.sum(), rel=0.25, abs=0.005 * ROWS)
 
 
 def test_the_ranking_is_as_good_as_the_true_chances_and_suggests_the_true_label():

@@ -138,3 +138,38 @@ def test_a_paired_gain_is_the_difference_and_its_interval_covers_zero_between_eq
         assert gain.value == pytest.approx(scores[1] - scores[0])
         covered += gain.low <= 0 <= gain.high
     assert covered >= 34
+
+
+@pytest.mark.parametrize("target", [None, 0.8])
+def test_a_model_that_is_learning_beneath_the_floor_of_f1_is_not_told_that_rows_are_wasted(target):
+    random = np.random.default_rng(0)
+    words = random.integers(0, 5000, (2000, 12))
+    texts = [" ".join(f"w{word}" for word in own) for own in words]
+    rows = pl.DataFrame({"text": texts, "label": random.normal(size=5000)[words].sum(axis=1) > 0})
+    result = nextmove.run(rows, target=target, workspace=None)
+    assert result.verdict == "high_variance" and "out of reach" not in repr(result)
+
+
+def test_a_curve_that_takes_off_late_is_high_variance():
+    places = np.random.default_rng(0).random((2400, 2))
+    assert run(places, (places * 8).astype(int).sum(axis=1) % 2 == 0).verdict == "high_variance"
+
+
+def test_nothing_is_good_enough_beside_an_unmet_goal_or_a_failed_test():
+    labels = 2 * SLOPE + NOISE > 0
+    assert run(INPUTS[:300], labels[:300], max_fpr=0.001, target=0.05).verdict == "unclear"
+    drifted = pl.DataFrame(INPUTS[:600]).with_columns(label=labels[600:1200])
+    result = run(INPUTS[600:], labels[600:], test=drifted, target=0.8)
+    assert result.verdict == "unclear" and "test rows" in result.details.verdict.message
+
+
+def test_a_harsh_goal_is_not_blamed_on_the_inputs_and_many_slips_are_named():
+    assert "hold enough" not in run(INPUTS, 2 * SLOPE + NOISE > 0, threshold=0).details.verdict.message
+    flipped = (SLOPE > 0) ^ (NOISE > 2)
+    assert "check the labels" in run(INPUTS, flipped, target=0.97).details.verdict.message
+
+
+def test_labels_are_checked_by_a_learner_that_can_and_never_on_noise():
+    flipped = (CROSSED > 0) ^ (NOISE > 3)
+    assert 100 < run(INPUTS, flipped, learner="linear").details.facts.suspects.wrong.value < 300
+    assert "suspect_labels" in run(INPUTS[:1500], NOISE[:1500] > 2.6).to_dict()["skipped"]

@@ -58,6 +58,10 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
         raise InputError(NO_INPUTS)
     if empty := sorted(column.name for column in set(converted.columns) - set(columns)):
         choices.append(Choice("columns", f"left out {listing(empty)}: no values"))
+    ids = row_ids(cells, roles.id, positions)
+    if roles.id and (vague := int((ids.is_duplicated() | (ids == "")).sum())):
+        message = f"{vague:,} rows have an empty or shared {roles.id!r}, so it does not single them out"
+        choices.append(Choice("id", message, "--id COL"))
     return Dataset(
         Schema(
             tuple(columns),
@@ -70,7 +74,7 @@ def from_table(cells: Cells, options: ReadOptions) -> Dataset:
             time_spelling,
         ),
         pl.DataFrame([converted.values[column.name] for column in columns]),
-        row_ids(cells, roles.id, positions),
+        ids,
         positions,
         labels.codes[positions],
         row_groups(cells, roles.group),

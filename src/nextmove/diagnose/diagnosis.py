@@ -16,7 +16,8 @@ from nextmove.diagnose.skew import misleading_accuracy, rare_classes
 from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.diagnose.tradeoff import Tradeoff, find_tradeoff
-from nextmove.diagnose.verdict import Stronger, Verdict, find_verdict
+from nextmove.diagnose.trend import find_trend
+from nextmove.diagnose.verdict import Signs, Stronger, Verdict, find_verdict
 from nextmove.metrics.decision import Decision, Threshold
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Goal
@@ -119,6 +120,8 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     test = apply(goal, rule, evidence.test) if evidence.test else None
     curve = tuple(map(curve_point, evidence.steps, judged))
     forecast = find_forecast(curve, card, facts.rows) if curve else None
+    signs = _signs(facts, evidence, main, curve, forecast) if curve else None
+    is_promised = not (isinstance(rule, Threshold) and rule.shortfall)
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
         facts,
@@ -140,14 +143,24 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
         ),
         settled is not None,
         forecast,
-        None if settled else _verdict(evidence, main, forecast),
+        None if settled else find_verdict(card, signs, is_promised, test.card if test else None),
     )
 
 
-def _verdict(evidence: Evidence, main: Judgement, forecast: Forecast | Skip | None) -> Verdict:
-    goal, training, stronger = main.card.goal, None, None
-    if evidence.steps:
-        training = apply(goal, main.decision, evidence.steps[-1].training).card.metric.value
+def _signs(
+    facts: Facts,
+    evidence: Evidence,
+    main: Judgement,
+    curve: tuple[CurvePoint, ...],
+    forecast: Forecast | Skip | None,
+) -> Signs:
+    goal, stronger, suspects = main.card.goal, None, facts.suspects
     if (contest := evidence.contest) and (gain := paired_gain(goal, contest.own, contest.stronger)):
         stronger = Stronger(contest.added, gain)
-    return find_verdict(main.card, forecast, training, stronger)
+    return Signs(
+        apply(goal, main.decision, evidence.steps[-1].training).card.metric.value or 0.0,
+        forecast if isinstance(forecast, Forecast) else None,
+        find_trend(curve),
+        stronger,
+        (suspects.wrong.low or 0) / suspects.checked if isinstance(suspects, Suspects) else 0.0,
+    )

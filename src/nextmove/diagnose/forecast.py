@@ -5,6 +5,7 @@ curve that starts near guessing bends no differently from one that starts near p
 exponent on a grid is weighted by its fit and a prior, so a short or noisy curve gives a wide interval.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ import numpy as np
 from nextmove.base.arrays import Bools, Doubles
 from nextmove.diagnose.curve import CurvePoint
 from nextmove.diagnose.skip import Skip
+from nextmove.diagnose.trend import find_trend
 from nextmove.metrics.estimate import Gain, Z
 from nextmove.metrics.goal import Metric
 from nextmove.metrics.scorecard import Scorecard
@@ -20,6 +22,7 @@ from nextmove.metrics.scorecard import Scorecard
 FACTORS = (2, 4)
 FARTHEST, LONG_RUN = 16, 100  # times the rows: for the rows needed, and for what rows can ever do
 FEWEST_POINTS, FEWEST_ROWS, FEWEST_POSITIVES = 4, 50, 10
+NEAR_GUESS = 0.85  # of its loss
 ERRATIC = 14.0  # squared standard errors between the points and the best power law
 
 EXPONENTS = np.geomspace(0.08, 1.5, 20)[:, None, None]
@@ -53,8 +56,9 @@ class RowsNeeded:
 @dataclass(frozen=True)
 class Forecast:
     steps: tuple[Growth, ...]
-    needed: RowsNeeded | None  # None with no target, or one that is met
-    utmost: float  # the most by which LONG_RUN times the rows could beat the out-of-fold headline
+    # Both are None where the headline has hardly left guessing although the model is learning.
+    needed: RowsNeeded | None  # also with no target, or one that is met
+    utmost: float | None  # the most by which LONG_RUN times the rows could beat the out-of-fold headline
 
     @property
     def gain(self) -> Gain:
@@ -75,14 +79,22 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
     value, low, high = np.array([[one.metric.value, one.metric.low, one.metric.high] for one in points]).T
     worst = max(guess.metric or 0 for guess in card.guesses) if goal.metric is Metric.COST else 1.0
     sizes = np.array([point.rows for point in points])
-    laws = _PowerLaws(sizes, np.abs(goal.metric.perfect - value), (high - low) / (2 * Z), worst)
+    losses, errors, trend = np.abs(goal.metric.perfect - value), (high - low) / (2 * Z), find_trend(curve)
+    laws = _PowerLaws(sizes, losses, errors, worst)
+    if laws.misfit > ERRATIC and (np.diff(losses) < errors[1:]).all():
+        # A model that takes off late is judged by its last sizes.
+        laws = _PowerLaws(sizes[-3:], losses[-3:], errors[-3:], worst)
     if laws.misfit > ERRATIC:
-        return Skip("The learning curve is erratic: it does not improve steadily with the rows.")
+        return Skip("The learning curve is erratic: no power law fits it.")
+    guess = min(abs(goal.metric.perfect - (one.metric or 0)) for one in card.guesses)
+    is_masked = bool(card.positive and trend and not trend.is_flat and losses[-3] > NEAR_GUESS * guess)
 
     def growth(factor: int) -> Growth:
         (gain,), (spread,) = laws.gains(rows, np.array([factor * rows]), LEVEL_DOUBT)
         gain = min(gain, laws.loss)
-        return Growth(factor, factor * rows, Gain(*map(float, (gain, gain - Z * spread, gain + Z * spread))))
+        hidden = trend.rise * worst * math.log(factor, 4) if trend and is_masked else 0
+        ends = gain, gain - Z * spread, gain + max(Z * spread, hidden)
+        return Growth(factor, factor * rows, Gain(*map(float, ends)))
 
     needed = None
     if goal.target is not None and (shortfall := goal.metric.sign * (goal.target - value[-1])) > 0:
@@ -90,7 +102,8 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
         gains, spreads = laws.gains(sizes[-1], totals, 1.0)
         needed = RowsNeeded(*(_first(totals, gains + side * spreads >= shortfall) for side in (0, Z, -Z)))
     (gain,), (spread,) = laws.gains(sizes[-1], np.array([LONG_RUN * rows]), 1.0)
-    return Forecast(tuple(map(growth, FACTORS)), needed, float(gain + Z * spread))
+    steps = tuple(map(growth, FACTORS))
+    return Forecast(steps, None, None) if is_masked else Forecast(steps, needed, float(gain + Z * spread))
 
 
 class _PowerLaws:

@@ -29,9 +29,10 @@ def score_every_row(
         chances[scores.rows] = calibration.probabilities(scores.values)
     scored = ~np.isnan(chances[:, 0])
     slips = find_slips(runner.labels[scored], chances[scored], Scale.CALIBRATED)
-    if slips and (slips.share.value or 0) >= MANY_SLIPS:
+    # Where the model tells nothing, another learner may.
+    if slips is None or (slips.share.value or 0) >= MANY_SLIPS:
         trusted = everyone.copy()
-        trusted[scored] = slips.chances < SURE_SLIP
+        trusted[scored] = slips.chances < SURE_SLIP if slips else True
         if scores := _held_out(runner, split, strongest, scored, trusted, FOLDS):
             both = np.concatenate(
                 [np.log(chances[None, scores.rows] + 1e-7, dtype=np.float32), scores.values]

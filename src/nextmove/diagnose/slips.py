@@ -16,7 +16,8 @@ from nextmove.metrics.predictions import Scale
 MOST_FITTED, MOST_CELLS = 4000, 120_000  # rows; rows times classes
 SHARES = np.concatenate([[0], np.geomspace(3e-4, 0.02, 10), np.geomspace(0.025, 0.35, 20)])
 LEEWAY = 0.2  # taken off the low end, because no recalibration fits exactly
-LEAST_SHARPNESS, MOST_SHARE = 0.05, 0.3  # beyond these the scores tell too little
+LEAST_TOLD = 8.0  # by the scores about the labels beyond their shares, in log likelihood
+MOST_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,11 @@ def find_slips(given: Codes, scores: Doubles, scale: Scale) -> Slips | None:
     sizes = np.log(np.bincount(given, minlength=scores.shape[1]) + 1.0)
     lean = np.array([0.0, 1.0]) if len(sizes) == 2 else sizes - sizes.mean()
     fits, fitted, low = _profile(logits, lean, given)
-    rate, high = _surest_rows(_beliefs(logits, lean, fits[0]), given)
-    if fits[0][0] < LEAST_SHARPNESS or high > MOST_SHARE:
+    plain = _beliefs(logits, lean, fits[0])
+    rate, high = _surest_rows(plain, given)
+    shares = np.bincount(given)[given] / len(given)
+    told = np.log(plain[np.arange(len(given)), given] / shares + 1e-300).sum()
+    if fits[0][0] <= 0 or told < LEAST_TOLD or high > MOST_SHARE:
         return None
     share = min((fitted + rate) / 2, high)
     beliefs = _beliefs(logits, lean, fits[np.abs(SHARES[: len(fits)] - share).argmin()])

@@ -33,6 +33,8 @@ def suspect_labels(data: Dataset, rows: Rows, scores: Doubles, scale: Scale) -> 
     """`scores` are for these `rows` of the data, from models that did not train on them."""
     if scale is Scale.LABEL:
         return Skip("That takes scores: give --score COL, or add a column p_<class> for each class.")
+    if not (filled := ~np.isnan(scores).any(axis=1)).all():
+        rows, scores = rows[filled], scores[filled]
     if len(rows) < FEWEST_ROWS:
         return Skip(f"That takes at least {FEWEST_ROWS} rows, not {len(rows)}.")
     given = data.truth[rows]

@@ -9,8 +9,8 @@ from enum import StrEnum
 
 from nextmove.base.phrases import counted
 from nextmove.diagnose.forecast import Forecast
-from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.standing import Reference, Standing, find_standing
+from nextmove.diagnose.trend import Trend
 from nextmove.metrics.estimate import Gain, Z
 from nextmove.metrics.figures import figure, gain_words
 from nextmove.metrics.goal import Metric
@@ -23,6 +23,8 @@ REAL_PART = 0.25  # of what is lacking, for more rows to count as part of the an
 SURE, LIKELY = 1.6, 1.0
 SCARCE_ROWS, OVERFIT = 50, 5.0  # validated rows of the rarer of two classes; points above the headline
 WEAK, STRONG = 0.5, 0.75  # skill
+WEAK_RANKING, SHARP = 0.85, 0.025  # ROC AUC; the standard error of a trend that can be trusted
+MANY_SLIPS = 0.05
 
 
 class Code(StrEnum):
@@ -50,24 +52,38 @@ class Stronger:
     gain: Gain
 
 
-def find_verdict(
-    card: Scorecard, forecast: Forecast | Skip | None, training: float | None, stronger: Stronger | None
-) -> Verdict:
-    """`training` is the headline on rows that the model was fitted on. An audit has only the card."""
-    metric = card.goal.metric
+@dataclass(frozen=True)
+class Signs:
+    """What a run knows beyond its held-out figures."""
+
+    training: float  # the headline on rows that the model was fitted on
+    forecast: Forecast | None
+    trend: Trend | None
+    stronger: Stronger | None
+    slips: float  # the share of labels that look wrong, at the least
+
+
+def find_verdict(card: Scorecard, signs: Signs | None, is_promised: bool, test: Scorecard | None) -> Verdict:
     if (now := find_standing(card)) is None:
-        return Verdict(Code.UNCLEAR, f"{metric.words} is undefined at this threshold")
-    if enough := _enough(now, card.beats_guessing):
-        return enough
+        return Verdict(Code.UNCLEAR, f"{card.goal.metric.words} is undefined at this threshold")
     reference = now.target or now.human
-    if training is None:
+    if enough := _enough(now, card.beats_guessing):
+        tested = test and find_standing(test)
+        if tested and tested.best < min(now.worst, reference.level if reference else now.worst):
+            return Verdict(
+                Code.UNCLEAR, f"the test rows give only {tested.words}, so they are unlike the others"
+            )
+        return (
+            enough if is_promised else Verdict(Code.UNCLEAR, f"{now.words} would do, but the goal is not met")
+        )
+    if signs is None:
         state = _short_of(now, reference) if reference else f"{now.words} has no --target to meet"
         return Verdict(
             Code.UNCLEAR, f"{state}; telling bias from variance takes the curves of `nextmove run`"
         )
-    case = _Case(now, metric, forecast if isinstance(forecast, Forecast) else None, metric.sign * training)
-    verdict = case.against_model(stronger) or (case.against(reference) if reference else case.alone())
-    return (verdict.code is Code.UNCLEAR and case.scarce(card)) or verdict
+    case = _Case(now, card.goal.metric, signs)
+    verdict = case.against_model() or (case.against(reference) if reference else case.alone())
+    return (verdict.code is Code.UNCLEAR and (case.climbing() or case.scarce(card))) or verdict
 
 
 def _enough(now: Standing, beats_guessing: bool) -> Verdict | None:
@@ -81,7 +97,8 @@ def _enough(now: Standing, beats_guessing: bool) -> Verdict | None:
     elif now.human:
         near = now.human.level - NEAR_HUMAN * now.point
         if now.best >= now.human.level and now.worst >= near - now.point and now.value >= near:
-            return Verdict(Code.GOOD_ENOUGH, f"{now.words} is at or beyond {now.human.words}")
+            relation = "near" if now.value < now.human.level else "at or beyond"
+            return Verdict(Code.GOOD_ENOUGH, f"{now.words} is {relation} {now.human.words}")
     elif beats_guessing and max(now.room, now.value - now.worst) <= NEAR_PERFECT * now.point:
         return Verdict(
             Code.GOOD_ENOUGH, f"{now.words} leaves little to gain; if you need more, give --target"
@@ -94,15 +111,13 @@ def _short_of(now: Standing, reference: Reference) -> str:
     return f"{now.words} {relation} {reference.words}"
 
 
-@dataclass(frozen=True)
 class _Case:
-    now: Standing
-    metric: Metric
-    forecast: Forecast | None
-    training: float
+    def __init__(self, now: Standing, metric: Metric, signs: Signs) -> None:
+        self.now, self.metric, self.signs = now, metric, signs
+        self.forecast, self.trend, self.training = signs.forecast, signs.trend, metric.sign * signs.training
 
-    def against_model(self, stronger: Stronger | None) -> Verdict | None:
-        now = self.now
+    def against_model(self) -> Verdict | None:
+        now, stronger = self.now, self.signs.stronger
         if (
             stronger is None
             or stronger.gain.low <= 0
@@ -123,25 +138,25 @@ class _Case:
         now, level, short = self.now, reference.level, _short_of(self.now, reference)
         # Rows alone never lift a model past what it scores on the rows that it has seen.
         ceiling = max(self.training + now.best - now.value, now.best)
-        if self.forecast is None:
-            if ceiling < level:
+        if (forecast := self.forecast) is None or forecast.utmost is None:
+            if ceiling < level and not self.climbing():
                 return Verdict(Code.HIGH_BIAS, f"{short}, as the model does even on its training rows")
-            return Verdict(Code.UNCLEAR, f"{short}, and the curve gives no forecast")
-        gain = self.forecast.gain
-        if level > min(max(ceiling, now.value + gain.high), max(now.value + self.forecast.utmost, now.best)):
-            if self._rows_help(level - now.value):
+            if self._rows_help(0):
+                return Verdict(Code.HIGH_VARIANCE, f"{short}, and {self._more_rows()}")
+            return Verdict(Code.UNCLEAR, f"{short}, and the curve cannot tell what more rows would do")
+        gain, lacking = forecast.gain, level - now.value
+        is_far = forecast.needed is not None and forecast.needed.low is None
+        if level <= min(max(ceiling, now.value + gain.high), max(now.value + forecast.utmost, now.best)):
+            errors = LIKELY if self.training >= level and not is_far else SURE
+            if self._rows_help(0, errors) or (gain.low > 0 and gain.value >= lacking / 2):
+                return Verdict(Code.HIGH_VARIANCE, f"{short}, and {self._more_rows()}")
+            if not is_far:
                 return Verdict(
-                    Code.BOTH, f"{short}; {self._more_rows()}, but rows alone will not close the gap"
+                    Code.UNCLEAR, f"{short}, and the curve cannot tell if more rows would close the gap"
                 )
-            if gain.high <= max(LEVELLED * now.point, REAL_PART * (level - now.value)) or gain.low > 0:
-                return Verdict(Code.HIGH_BIAS, f"{short}, and {self._few_gains}")
-        elif self._rows_help(0, LIKELY if self.training >= level else SURE) or (
-            gain.low > 0 and gain.value >= (level - now.value) / 2
-        ):
-            return Verdict(Code.HIGH_VARIANCE, f"{short}, and {self._more_rows()}")
-        return Verdict(
-            Code.UNCLEAR, f"{short}, and the curve cannot tell whether more rows would close the gap"
-        )
+        if self._rows_help(lacking):
+            return Verdict(Code.BOTH, f"{short}; {self._more_rows()}, but rows alone will not close the gap")
+        return Verdict(Code.HIGH_BIAS, f"{short}, and {self._few_gains}")
 
     def alone(self) -> Verdict:
         now = self.now
@@ -149,15 +164,21 @@ class _Case:
             return Verdict(Code.UNCLEAR, "the curve gives no forecast, and there is no --target to judge by")
         if self._rows_help(0):
             return Verdict(Code.HIGH_VARIANCE, self._more_rows())
-        if self.forecast.gain.high > LEVELLED * now.point:
+        is_flat = self.trend and self.trend.is_flat and self.trend.error < SHARP
+        if self.forecast.utmost is None or not (is_flat or self.forecast.gain.high <= LEVELLED * now.point):
             return Verdict(
-                Code.UNCLEAR, f"the rows are too few to tell whether more would help: {self._more_rows()}"
+                Code.UNCLEAR, f"the rows are too few to tell if more would help: {self._more_rows()}"
             )
         if now.skill < STRONG:
             return Verdict(Code.HIGH_BIAS, f"{now.words} has levelled off, and {self._few_gains}")
         return Verdict(
             Code.UNCLEAR, f"{self._more_rows('only ')}; whether {now.words} will do takes a --target"
         )
+
+    def climbing(self) -> Verdict | None:
+        if not (self.trend and self.trend.is_climbing):
+            return None
+        return Verdict(Code.HIGH_VARIANCE, f"the model is still learning fast, as {self.trend.words}")
 
     def scarce(self, card: Scorecard) -> Verdict | None:
         """So few rows of a class make the curve too noisy to read, but a model that overfits them tells."""
@@ -189,9 +210,14 @@ class _Case:
     @property
     def _few_gains(self) -> str:
         now = self.now
-        if now.human and now.human.level > now.best:
+        is_weak = (
+            self.trend.level < WEAK_RANKING if self.trend and self.trend.is_ranking else now.skill < WEAK
+        )
+        if self.signs.slips >= MANY_SLIPS:
+            remedy = "check the labels first, since many look wrong"
+        elif now.human and now.human.level > now.best:
             remedy = "it takes better features or a stronger model to use what people see"
-        elif now.human or now.skill < WEAK:
+        elif now.human or is_weak:
             remedy = (
                 "the inputs do not seem to hold enough to predict the label, so more rows would be wasted"
             )

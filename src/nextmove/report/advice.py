@@ -28,18 +28,18 @@ def verdict_lines(result: Diagnosis) -> list[str]:
             ],
             "<><",
         )
-        lines += paragraph(_needed(forecast.needed), "  ") if forecast.needed else []
+        lines += paragraph(_needed(forecast.needed, result.facts.rows), "  ") if forecast.needed else []
     return lines
 
 
-def _needed(needed: RowsNeeded) -> str:
+def _needed(needed: RowsNeeded, rows: int) -> str:
     limit = f"{FARTHEST}× the rows"
     if needed.low is None:
         return f"The target is out of reach even with {limit}."
-    if needed.high is None:
-        likely = "" if needed.value is None else f", probably {needed.value:,}"
-        return f"The target takes at least {needed.low:,} rows in all{likely}; even {limit} may not do."
-    return f"The target takes {needed.low:,} to {needed.high:,} rows in all."
+    least = "today's" if needed.low <= rows else f"{needed.low:,}"
+    most = f"over {limit}" if needed.high is None else f"{needed.high:,} rows in all"
+    likely = "" if needed.value is None or needed.value <= rows else f", most likely {needed.value:,}"
+    return f"The target takes from {least} to {most}{likely}."
 
 
 def group_lines(result: Diagnosis) -> list[str]:
@@ -80,8 +80,11 @@ def suspect_lines(result: Diagnosis) -> list[str]:
     if isinstance(suspects, Skip):
         return paragraph(f"Labels were not checked. {suspects.reason}")
     wrong, classes = suspects.wrong, result.facts.classes
-    count = f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,}) of {suspects.checked:,}"
-    lines = paragraph(f"Suspect labels, worst first: {count} are plain slips")
+    count = (
+        f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,})" if wrong.value else f"at most {wrong.high:,}"
+    )
+    first = " Read these first:" * bool(suspects.ids)
+    lines = paragraph(f"Suspect labels: {count} of {suspects.checked:,} look like plain slips.{first}")
     for at, shown in enumerate(suspects.excerpts[:MOST_SUSPECTS]):
         given, suggested = (name(classes[own[at]], 22) for own in (suspects.given, suspects.suggested))
         lines.append(name(f"  {_id(suspects.ids[at])}: {given} → {suggested}? {shown}", WIDTH))

@@ -13,7 +13,7 @@ from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.slicing import part_of
 from nextmove.diagnose.excerpts import excerpt
 from nextmove.diagnose.groups.family import Family
-from nextmove.diagnose.groups.sample import draw_sample
+from nextmove.diagnose.groups.sample import draw_sample, independent_rows
 from nextmove.diagnose.groups.search import Pattern, search
 from nextmove.diagnose.groups.traits import column_families
 from nextmove.diagnose.skip import Skip
@@ -76,7 +76,7 @@ def error_groups(
     if (count := int(wrong.sum())) < FEWEST_MISTAKES:
         return Skip(f"A pattern needs at least {FEWEST_MISTAKES} mistakes to show, not {count}.")
     part = part_of(data, rows)
-    families: list[Family] = [one for one in column_families(part) if np.ptp(one.codes)]
+    families: list[Family] = [one for one in column_families(part) if one.runs and np.ptp(one.codes)]
     if any(column.kind is Kind.TEXT for column in data.schema.columns):
         # Imported here, so that a table is searched without loading the compiler.
         from nextmove.diagnose.groups.words import word_families
@@ -88,7 +88,8 @@ def error_groups(
         )
     rates = np.bincount(truth, wrong) / np.maximum(np.bincount(truth), 1)
     found = []
-    for pattern in search(families, draw_sample(truth, wrong, predictions.units), predictions.classes > 2):
+    sample = draw_sample(truth, wrong, independent_rows(part, predictions.units))
+    for pattern in search(families, sample, predictions.classes > 2):
         holds = [family.holds(trait) for family, trait in pattern.traits]
         members = np.flatnonzero(
             np.all(holds + [truth == pattern.label] * (pattern.label is not None), axis=0)
@@ -104,7 +105,7 @@ def _merge(found: list[_Found]) -> list[tuple[_Found, list[_Found]]]:
     kept: list[tuple[_Found, list[_Found]]] = []
     for one in sorted(found, key=lambda one: one.usual - len(one.mistakes)):
         # A pattern in what the earlier groups left need not be one against the whole class.
-        if len(one.mistakes) < min(1.25 * one.usual, (len(one.members) + one.usual) / 2):
+        if len(one.mistakes) < min(1.2 * one.usual, (len(one.members) + one.usual) / 2):
             continue
         for worse, merged in kept:
             if np.isin(one.mistakes, worse.mistakes, kind="table").mean() >= OVERLAP:

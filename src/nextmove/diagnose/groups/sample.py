@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from nextmove.base.arrays import Bools, Codes, Doubles, Keys, Rows
+from nextmove.data.dataset import Dataset
 
 MOST_ROWS = 24_000
 MOST_CLASSES = 200  # those with the most mistakes
@@ -28,9 +30,8 @@ class Sample:
         return _packed(holds) & self.present
 
 
-def draw_sample(truth: Codes, wrong: Bools, units: Rows) -> Sample:
-    """Where rows are too many, the common kinds are thinned, so that rare mistakes are all kept."""
-    rows = _independent(units)
+def draw_sample(truth: Codes, wrong: Bools, rows: Rows) -> Sample:
+    """Of these shuffled `rows`. Where they are too many the common kinds are thinned, and rare ones kept."""
     mistakes = np.bincount(truth[rows], wrong[rows], truth.max() + 1)
     searched = np.zeros(len(mistakes), np.bool_)
     searched[np.argsort(-mistakes, kind="stable")[:MOST_CLASSES]] = True
@@ -50,17 +51,21 @@ def draw_sample(truth: Codes, wrong: Bools, units: Rows) -> Sample:
     )
 
 
-def _independent(units: Rows) -> Rows:
-    """Shuffled, with one row of each unit: twenty copies of a mistake are no pattern.
+def independent_rows(data: Dataset, units: Rows) -> Rows:
+    """Shuffled, with one row of each unit and of each set of copies: twenty of one mistake are no pattern.
 
-    A large unit, such as a clinic, is a trait in its own right, and keeps its rows.
+    A large group, such as a clinic, is a trait in its own right, and keeps its rows.
     """
     rows = np.random.default_rng(0).permutation(len(units))
     sizes = np.bincount(units)
-    chosen = np.empty(len(sizes), np.int64)
-    chosen[units[rows]] = rows
-    is_large = sizes > max(LARGE_SHARE * len(units), LARGE_ROWS)
-    return np.asarray(rows[is_large[units[rows]] | (chosen[units[rows]] == rows)])
+    is_large = (sizes > max(LARGE_SHARE * len(units), LARGE_ROWS)) & (data.groups is not None)
+    rows = rows[is_large[units[rows]] | pl.Series(units[rows]).is_first_distinct().to_numpy()]
+    if data.frame.width:
+        contents = data.frame.hash_rows().gather(rows)
+        # Where most kinds of row recur, the columns are just too coarse to tell rows apart.
+        if 2 * contents.is_unique().sum() >= contents.n_unique():
+            rows = rows[contents.is_first_distinct().to_numpy()]
+    return np.asarray(rows)
 
 
 def _level(sizes: Rows, total: int) -> int:

@@ -17,7 +17,8 @@ from nextmove.diagnose.groups.sample import Sample
 
 FALSE_ALARMS = 0.05
 FEWEST_MISTAKES = 4
-LEAST_LIFT, LARGEST_SHARE = 1.5, 0.5
+LEAST_LIFT, USUAL_SHARE = 1.5, 0.5  # of its class's rate and rows
+STARK_LIFT, LARGEST_SHARE = 4.0, 0.75  # a group with this many times the other rows' rate may be larger
 MOST_A_CLASS = 4
 ANCHORS, ANCHORS_A_COLUMN, PARTNERS = 24, 3, 6
 MOST_WORDS_AT_ONCE = 1 << 20
@@ -83,8 +84,10 @@ class _Tally:
         rows, mistakes, usual, all_rows, all_mistakes, all_usual = sums
         counts = (mistakes > usual) & (mistakes >= FEWEST_MISTAKES)
         if as_group:
-            counts &= all_mistakes >= np.minimum(LEAST_LIFT * all_usual, (all_rows + all_usual) / 2)
-            counts &= all_rows <= LARGEST_SHARE * self._totals[3]
+            share, part = all_rows / max(self._totals[3], 1), all_mistakes / max(self._totals[4], 1)
+            is_raised = all_mistakes >= np.minimum(LEAST_LIFT * all_usual, (all_rows + all_usual) / 2)
+            is_stark = (part * (1 - share) >= STARK_LIFT * (1 - part) * share) & (share <= LARGEST_SHARE)
+            counts &= (is_raised & (share <= USUAL_SHARE)) | is_stark
         inside = sums[:3, counts].astype(np.float64)
         evidence = np.full(len(rows), -np.inf)
         evidence[counts] = _surprise(*inside) + _surprise(*(self._totals[:3, None] - inside))

@@ -1,6 +1,7 @@
 """Every family of traits that a dataset offers, apart from its words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -78,10 +79,16 @@ def _times(name: str, seconds: Doubles, column: str | None) -> Iterator[Coded]:
 
     by_day = len(np.unique(days // 1)) >= ENOUGH_DAYS
     yield ranges(name, days // 1 if by_day else days, column, date)
-    yield ranges(f"hour of {name}", seconds % DAY // 3600, column)
+    yield _filled(ranges(f"hour of {name}", seconds % DAY // 3600, column))
     weekdays = pl.Series(WEEKDAYS).gather(pl.Series(days // 1 % 7, nan_to_null=True).cast(pl.UInt32))
-    yield _categories(f"weekday of {name}", weekdays, column)
+    yield _filled(_categories(f"weekday of {name}", weekdays, column))
     yield _flag(weekdays.is_in(WEEKDAYS[2:4]), f"{name} is at a weekend")
+
+
+def _filled(family: Coded) -> Coded:
+    """Without the traits of being empty or not, which the column itself has."""
+    runs = [run for run in family.runs if run[0] > 0 and not (run[0] == 1 and run[1] >= family.codes.max())]
+    return replace(family, runs=runs)
 
 
 def _text_shapes(texts: pl.Series) -> Iterator[Coded]:

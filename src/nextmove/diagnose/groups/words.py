@@ -22,6 +22,7 @@ from nextmove.recipe.recipe import Recipe
 MOST_WORDS = 5000  # those that the most mistakes hold
 WEIGHT = 4.0  # of all words together, where a column has 1
 COMMON_WORDS = 100  # down to about this rank words weigh the same, and then ever less
+USUAL = 0.3  # of the texts must hold a word, for lacking it to be a trait
 NAMING_WORDS = 3
 
 
@@ -44,7 +45,7 @@ def word_families(data: Dataset, rows: Rows, features: Features | None) -> list[
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """A trait is a word's id, twice."""
+    """A trait is a word's id, and 1 for holding it or 0 for lacking it."""
 
     data: Dataset
     rows: Rows
@@ -64,7 +65,14 @@ class Words:
         _mark(self.bag.offsets, self.bag.ids, rows, places, bits)
         # Ids run from the commonest word down.
         weights = 1 / (np.arange(self.bag.size) + COMMON_WORDS)
-        return Offer(np.stack([tried] * 2, 1), bits & sample.present, WEIGHT * weights[tried] / weights.sum())
+        weights = WEIGHT * weights[tried] / weights.sum()
+        bits &= sample.present
+        usual = np.bitwise_count(bits).sum(axis=1) > USUAL * np.bitwise_count(sample.present).sum()
+        return Offer(
+            np.stack([np.append(tried, tried[usual]), np.repeat([1, 0], [len(tried), usual.sum()])], axis=1),
+            np.concatenate([bits, ~bits[usual] & sample.present]),
+            np.append(weights, weights[usual]),
+        )
 
     def finer(self, sample: Sample, trait: Trait) -> None:
         return None
@@ -72,11 +80,11 @@ class Words:
     def holds(self, trait: Trait) -> Bools:
         holding = np.zeros(len(self.data), np.bool_)
         holding[self._owners(np.flatnonzero(self.bag.ids == trait[0]))] = True
-        return holding[self.rows]
+        return np.asarray(holding[self.rows] == trait[1])
 
     def describe(self, trait: Trait) -> str:
         column, word = self.spell(trait[0])
-        return f"{column} has “{word}”".lstrip()
+        return f"{column} {'has' if trait[1] else 'lacks'} “{word}”".lstrip()
 
     def spell(self, word: int) -> tuple[str, str]:
         """Its column, where that matters, and its letters. Only its hash is kept, so a text is cut again."""
