@@ -18,6 +18,7 @@ from sets import TABLES, TEXTS, in_parallel, open_set, print_header, print_row
 import nextmove
 
 DRAWS = 10
+DRIFTING = "electricity"  # its test side is from later years, where more old rows do not help
 
 
 def plain_power_law(result: nextmove.Run) -> float:
@@ -70,7 +71,12 @@ def main(*names: str) -> None:
     for (metric,), part in draws.group_by("metric", maintain_order=True):
         print_header(f"Points of {metric}", *figures)
         by_set = part.group_by("set", maintain_order=True).agg(**figures)
-        for name, *points, covered, abstained in [*by_set.rows(), ("All", *part.select(**figures).row(0))]:
+        steady = part.filter(pl.col("set") != DRIFTING)
+        totals = [
+            (name, *own.select(**figures).row(0))
+            for name, own in (("**All**", part), (f"**Without {DRIFTING}**", steady))
+        ]
+        for name, *points, covered, abstained in [*by_set.rows(), *totals]:
             print_row(name, *(f"{100 * one:.2f}" for one in points), f"{covered:.0%}", f"{abstained:.0%}")
 
 

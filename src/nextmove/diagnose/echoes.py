@@ -65,7 +65,7 @@ def _is_class_score(values: Doubles, said: Doubles) -> bool:
 
 
 def class_chances(data: Dataset) -> Doubles | None:
-    """From the columns p_<class>, as `predict` writes them, if they are all there. NaN where a cell is empty."""
+    """From the columns p_<class>, as `predict` writes them, if all are there. NaN in an empty cell."""
     numbers = {fold(column.name): column.name for column in data.schema.columns if column.kind is Kind.NUMBER}
     names = [numbers.get(fold(f"p_{name}")) for name in data.schema.classes]
     if None in names or len(set(names)) < len(names):
