@@ -9,7 +9,7 @@ from nextmove.data.read import ReadOptions, read_labelled, read_training, stream
 
 ENVELOPE = b"From a@example.com Mon Jan  1 00:00:00 2024\n"
 MAIL = b"From: a@example.com\nSubject: Hi\n\nFirst line\n\nFrom now on\n"
-ROW = ("Hi", "First line\n\nFrom now on", "a@example.com", "", "no")
+ROW = ("Hi", "First line\n\nFrom now on", "a@example.com", "no", "\nfrom: a@example.com\n", "", "")
 MBOX = ENVELOPE + MAIL.replace(b"\nFrom now", b"\n>From now") + b"\n" + ENVELOPE + MAIL
 NOTE = b"From: ann@example.com\nSubject: minutes\n\nWe met."
 
@@ -83,8 +83,8 @@ def test_folders_that_cannot_train(tmp_path, files, message):
 
 
 def test_mail_columns_can_be_ignored_or_grouped_by(mail, tmp_path):
-    data = read_training(tmp_path / "mail", ReadOptions(ignore=("links",), group="sender"))
-    assert data.frame.columns == ["subject", "body", "malformed"]
+    data = read_training(tmp_path / "mail", ReadOptions(ignore=("html",), group="sender"))
+    assert data.frame.columns == ["subject", "body", "malformed", "headers", "attachments"]
     assert data.groups.to_list() == ["a@example.com"] * 2
     assert next(stream_inputs([MAIL], data.schema)).frame.columns == data.frame.columns
 
@@ -123,8 +123,13 @@ def test_a_one_text_model_scores_texts_files_and_mail(table, tmp_path):
 
 
 def test_a_mail_model_scores_texts_and_tables(mail):
-    assert next(stream_inputs(["win", MAIL.decode()], mail)).frame.rows() == [("", "win", "", "", "no"), ROW]
-    assert next(stream_inputs({"Subject": "a", "text": "b"}, mail)).frame.rows() == [("a", "b", "", "", "no")]
+    assert next(stream_inputs(["win", MAIL.decode()], mail)).frame.rows() == [
+        ("", "win", "", "no", "\n", "", ""),
+        ROW,
+    ]
+    assert next(stream_inputs({"Subject": "a", "text": "b"}, mail)).frame.rows() == [
+        ("a", "b", "", "no", "", "", "")
+    ]
 
 
 def test_a_model_of_many_columns_refuses_bare_texts():

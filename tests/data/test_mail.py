@@ -70,14 +70,14 @@ HTML = (
 )
 
 
-def test_html_is_reduced_to_text_and_links():
+def test_html_is_reduced_to_text_and_kept_as_source():
     message = read_message(multipart("alternative", "Content-Type: text/plain\n\n ", HTML))
-    assert (message.body, message.links) == ("Viagra\na & b\nc\ngo", "http://example.com/a cid:1")
+    assert (message.body, message.html) == ("Viagra\na & b\nc\ngo", HTML.partition("\n\n")[2])
 
 
-def test_a_plain_alternative_is_preferred_but_links_are_kept():
+def test_a_plain_alternative_is_preferred_but_the_html_is_kept():
     message = read_message(multipart("alternative", HTML, "Content-Type: text/plain\n\nplain words"))
-    assert (message.body, message.links) == ("plain words", "http://example.com/a cid:1")
+    assert (message.body, message.html) == ("plain words", HTML.partition("\n\n")[2])
 
 
 def test_deeply_nested_html_keeps_its_text():
@@ -98,7 +98,7 @@ def test_attached_text_and_forwarded_messages_are_part_of_the_body():
 @pytest.mark.parametrize(
     "raw",
     [
-        plain(b"!!! raw words ***", encoding="base64"),
+        plain(base64.encodebytes(b"raw words") + b"-- \nlist footer!", encoding="base64"),
         HEAD + b"Content-Type: multipart/mixed; boundary=absent\n\nraw words\n",
         b"just raw words, and no header",
     ],
@@ -121,3 +121,12 @@ def test_arrival_time_prefers_the_receivers_clock():
         3,
     ]
     assert math.isnan(read_message(HEAD + b"\nx").time)
+
+
+def test_a_flood_of_encoded_words_is_not_decoded():
+    message = read_message(b"Subject: " + b"=?utf-8?q?" * 30_000 + b"\n\nwords")
+    assert (message.body, message.malformed) == ("words\n", "yes")
+
+
+def test_a_raw_byte_in_an_encoded_word_is_kept():
+    assert read_message(b"Subject: =?iso-8859-1?Q?Fr\xf6sche?=\n\nx").subject == "Frösche"

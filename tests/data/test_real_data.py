@@ -1,6 +1,8 @@
 """Public data sets, which are not part of the project. Set NEXTMOVE_DATA to their folder to run these."""
 
+import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from nextmove.base.errors import InputError
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Kind
+from nextmove.data.mail import read_message
 from nextmove.data.read import ReadOptions, read_training, stream_inputs
 
 DATA = Path(os.environ.get("NEXTMOVE_DATA", ""))
@@ -46,3 +49,21 @@ def test_every_mail_fixture_gives_a_row():
     messages = [path.read_bytes() for path in (DATA / "mail-fixtures").rglob("*.eml")]
     data = concat(*stream_inputs(messages, read_training(DATA / "spamassassin/test").schema))
     assert (len(data), data.errors) == (len(messages), None)
+
+
+def test_subjects_and_texts_agree_with_the_fixtures():
+    """Where a fixture expects U+FFFD, for a byte that it cannot decode, any reading of the byte will do."""
+    paths = sorted((DATA / "mail-fixtures/stalwart").rglob("*.eml"))
+    assert len(paths) > 80
+    for path in paths:
+        expected, message = (
+            json.loads(path.with_suffix(".json").read_bytes()),
+            read_message(path.read_bytes()),
+        )
+        parts = expected["parts"]
+        subjects = [one["value"] for one in parts[0]["headers"] if one["name"] == "subject"][-1:]
+        bodies = [parts[at]["body"] for at in expected["text_body"]]
+        for found, values in ((message.subject, subjects), (message.body, bodies)):
+            for text in (value["Text"] for value in values if "Text" in value):
+                pattern = ".*?".join(map(re.escape, "".join(text.split()).split("\ufffd")))
+                assert re.search(pattern, "".join(found.split())), path

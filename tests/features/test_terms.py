@@ -7,7 +7,7 @@ from samples import dataset, noise_texts
 from sklearn.feature_extraction.text import CountVectorizer
 
 from nextmove.base.workers import threads
-from nextmove.features import extract
+from nextmove.features import counting
 from nextmove.features.extract import extract_known, extract_training
 from nextmove.features.hashing import hash_strings
 from nextmove.features.terms import Passage
@@ -67,7 +67,7 @@ def test_bags_equal_scikit_learns(block, oracle):
 def test_shards_and_a_stored_space_number_terms_alike(monkeypatch):
     data, recipe = labelled(noise_texts(3000, words=40)), Recipe(features=("words", "pairs"))
     whole = extract_training(data, recipe)
-    monkeypatch.setattr(extract, "RUNS_A_SHARD", 1)
+    monkeypatch.setattr(counting, "RUNS_A_SHARD", 1)
     with threads(2) as executor:
         sharded = extract_training(data, recipe, executor)
     for other in (sharded, extract_known(data, recipe, whole.space)):

@@ -72,12 +72,13 @@ def _examples(predictions: Path) -> list[str]:
 
 
 def _with_truth(predictions: Path, labelled: Path, output: Path) -> Path:
-    """The predictions beside the true labels, as another tool's user would bring them."""
+    """The predictions beside the true labels and the texts, as another tool's user would bring them."""
     import polars as pl
 
     from nextmove.data.read import read_training
 
     data = read_training(labelled)
-    table = pl.read_csv(predictions, glob=False).select("id", "label")
+    table = pl.read_csv(predictions, glob=False).select("id", "label", "^p_.*$")
+    table = table.hstack(data.frame.select(pl.col("^(subject|body)$")))
     table.with_columns(truth=pl.Series(data.schema.classes).gather(data.truth)).write_csv(output)
     return output

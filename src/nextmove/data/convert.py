@@ -7,7 +7,7 @@ import polars as pl
 
 from nextmove.base.errors import unknown
 from nextmove.data.cells import Names, as_text
-from nextmove.data.dataset import Column, Kind
+from nextmove.data.dataset import TABLE_KINDS, Column, Kind
 from nextmove.data.readings import SPELLINGS, read_values, stack
 from nextmove.data.words import clean_categories, clean_texts
 
@@ -31,10 +31,10 @@ def stated_types(kinds: Mapping[str, str], names: Names) -> dict[str, Column]:
         name, word = names.require(given), word.strip().lower()
         if word in KIND_OF_SPELLING:
             columns[name] = Column(name, KIND_OF_SPELLING[word], spelling=word)
-        elif word in list(Kind):
+        elif word in TABLE_KINDS:
             columns[name] = Column(name, Kind(word))
         else:
-            raise unknown("column type", word, [*map(str, Kind), *KIND_OF_SPELLING])
+            raise unknown("column type", word, [*map(str, TABLE_KINDS), *KIND_OF_SPELLING])
     return columns
 
 
@@ -61,6 +61,8 @@ def convert(
             typed, shown = read.values, shown | read.shown
             name = pl.lit(pl.Series(names)).gather(pl.col("column")).alias("name")
             unread.append(read.unread.with_columns(name).select(NO_CELLS.columns))
+        elif kind is Kind.SOURCE:
+            typed = stack(parts).fill_null("")
         else:
             typed = (clean_texts if kind is Kind.TEXT else clean_categories)(stack(parts))
         if kind is Kind.NUMBER and not (finite := typed.is_finite()).all():

@@ -15,6 +15,10 @@ class Kind(StrEnum):
     CATEGORY = "category"  # String in one canonical spelling, or null
     TEXT = "text"  # String with LF line ends and no space at either end, never null
     TIME = "time"  # Datetime("us") in UTC without a zone, or null
+    SOURCE = "source"  # String, never null; a message's headers or HTML, for the blocks that know its role
+
+
+TABLE_KINDS = (Kind.NUMBER, Kind.CATEGORY, Kind.TEXT, Kind.TIME)
 
 
 @dataclass(frozen=True)

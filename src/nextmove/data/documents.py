@@ -11,6 +11,7 @@ from nextmove.base.errors import InputError
 from nextmove.data.cells import Cells
 from nextmove.data.decoding import decode
 from nextmove.data.files import Stream
+from nextmove.data.headers import learnable, untagged
 from nextmove.data.limits import BATCH_BYTES, BATCH_MESSAGES, MOST_MESSAGE_BYTES
 from nextmove.data.mailboxes import MBOX_SUFFIXES, split_mbox, starts_like_mbox, too_large
 from nextmove.data.message import MAIL_COLUMNS, Message
@@ -69,15 +70,17 @@ def to_cells(documents: list[Document]) -> Cells:
     fields = dict(zip(Message._fields, zip(*(item.message for item in documents), strict=True), strict=True))
     errors = pl.Series([item.error for item in documents], dtype=pl.String)
     is_mail = 2 * sum(item.is_mail for item in documents) >= len(documents)
+    is_labelled = documents[0].label is not None
     # A file's name need not be valid in any encoding.
     ids = pl.Series([item.id.encode(errors="backslashreplace").decode() for item in documents])
+    frame = pl.DataFrame([pl.Series(column.name, fields[column.name], pl.String) for column in MAIL_COLUMNS])
     return Cells(
-        pl.DataFrame([pl.Series(column.name, fields[column.name], pl.String) for column in MAIL_COLUMNS]),
+        frame.with_columns(headers=learnable(frame["headers"]), subject=untagged(frame["subject"])),
         ids.__getitem__,
         source="mail" if is_mail else "text",
         ids=ids,
-        labels=None if documents[0].label is None else pl.Series([item.label for item in documents]),
-        times=np.array(fields["time"]) if is_mail else None,
+        labels=pl.Series([item.label for item in documents]) if is_labelled else None,
+        times=np.array([item.message.time for item in documents]) if is_mail and is_labelled else None,
         errors=errors if errors.count() else None,
     )
 
@@ -87,7 +90,7 @@ def in_batches(documents: Iterable[Document]) -> Iterator[Cells]:
     size = 0
     for document in documents:
         batch.append(document)
-        size += len(document.message.body)
+        size += len(document.message.body) + len(document.message.html)
         if len(batch) >= BATCH_MESSAGES or size >= BATCH_BYTES:
             yield to_cells(batch)
             batch, size = [], 0

@@ -1,4 +1,4 @@
-"""HTML to the text that a reader sees, and the addresses that it points to."""
+"""HTML to the text that a reader sees."""
 
 import re
 
@@ -14,16 +14,14 @@ BLOCK_TAG = re.compile(
 MOST_TAGS_AT_ONCE = 5_000
 
 
-def read_html(html: str, with_text: bool = True) -> tuple[str, list[str]]:
-    texts, links = [], []
+def read_html(html: str) -> str:
+    texts = []
     for piece in _pieces(html):
-        tree = LexborHTMLParser(BLOCK_TAG.sub("\n<", piece) if with_text else piece)
-        targets = (node.attrs.get("href") or node.attrs.get("src") or "" for node in tree.css("[href],[src]"))
-        links += ["".join(words) for target in targets if (words := target.split())]
-        if with_text and tree.root is not None:
+        tree = LexborHTMLParser(BLOCK_TAG.sub("\n<", piece))
+        if tree.root is not None:
             tree.strip_tags(["script", "style"])
             texts.append(tree.root.text())
-    return "\n".join(filter(None, map(str.strip, "".join(texts).split("\n")))), links
+    return "\n".join(filter(None, map(str.strip, "".join(texts).split("\n"))))
 
 
 def _pieces(html: str) -> list[str]:

@@ -1,13 +1,15 @@
 """One raw message to one row. A new column is a field of Message and a line of MAIL_COLUMNS."""
 
-import math
 import re
-from email.utils import mktime_tz, parsedate_tz
+from dataclasses import dataclass, field
+from email import message_from_bytes
+from typing import cast
 
 from fast_mail_parser import ParseError, PyLazyMimePart, parse_email_tree
 
 from nextmove.data.decoding import decode
 from nextmove.data.html import read_html
+from nextmove.data.limits import MOST_ENCODED_WORDS
 from nextmove.data.message import Message
 
 HEADERS_READ = ("Subject", "From", "Received", "Date")
@@ -29,8 +31,17 @@ REAL_CHARSETS = {
 # marks from every message makes it read the same wherever it was stored.
 QUOTED_FROM = re.compile(rb"\n>+From ")
 HEADER_LINE = re.compile(rb"[!-9;-~]+[ \t]*:")
-RAW_HEADER = re.compile(r"^([!-9;-~]+)[ \t]*:(.*(?:\n[ \t].*)*)", re.MULTILINE)
-ZONE_COMMENT = re.compile(r"\(.*")
+RAW_HEADER = re.compile(rf"\n((?i:{'|'.join(HEADERS_READ)}))[ \t]*:(.*(?:\n[ \t].*)*)", re.ASCII)
+FOLD = re.compile(r"\n[ \t]+")
+ENCODED_WORD = re.compile(rb"=\?[^?\s]+\?[qQ]\?[^?\n]*\?=")
+
+
+@dataclass(slots=True)
+class _Found:
+    """What the parts hold besides their text."""
+
+    html: list[str] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
 
 
 def read_message(raw: bytes) -> Message:
@@ -40,30 +51,66 @@ def read_message(raw: bytes) -> Message:
         line, _, raw = raw.partition(b"\n")
         envelope = " ".join(line.decode("latin-1").split()[2:])
     if not HEADER_LINE.match(raw):
-        return Message(body=decode(raw), malformed="yes", time=_timestamp(envelope))
+        return Message(body=decode(raw), malformed="yes", stamps=(envelope,))
     raw = raw.rstrip(b"\n") + b"\n"
-    links: list[str] = []
-    try:
-        root = parse_email_tree(raw, mode="lazy")
-        headers = [_header(root, name) for name in HEADERS_READ]
-        body = _text_of(root, links)
-        malformed = not body.strip() and _lost_its_body(root, raw)
-    except ParseError:
-        headers, malformed = [], True
-    if malformed:
-        head, _, body = decode(raw).partition("\n\n")
-        found = {name.title(): " ".join(value.split()) for name, value in RAW_HEADER.findall(head)[::-1]}
-        headers = headers or [found.get(name, "") for name in HEADERS_READ]
+    head = raw[: raw.find(b"\n\n") + 1 or None]
+    found = _Found()
+    headers, body, malformed = _parsed(raw, head, found)
     subject, sender, received, date = headers
-    stamps = (received.rpartition(";")[2], envelope, date)
     return Message(
-        subject=subject,
-        body=body,
-        sender=sender,
-        links=" ".join(links),
-        malformed="yes" if malformed else "no",
-        time=next((time for time in map(_timestamp, stamps) if not math.isnan(time)), math.nan),
+        subject,
+        body,
+        sender,
+        "yes" if malformed else "no",
+        head.decode("latin-1"),
+        "\n".join(found.html),
+        "\n".join(found.attachments),
+        (received.rpartition(";")[2], envelope, date),
     )
+
+
+def _parsed(raw: bytes, head: bytes, found: _Found) -> tuple[list[str], str, bool]:
+    """The values of HEADERS_READ, the text, and whether the message is malformed."""
+    rest, headers = len(head) + 1, None
+    if len(raw) > 2 * MOST_ENCODED_WORDS and raw.count(b"=?") > MOST_ENCODED_WORDS:
+        # Decoding a header takes time in the square of their number.
+        return _raw_headers(decode(head)), decode(raw[rest:]), True
+    try:
+        mended = raw if head.isascii() else ENCODED_WORD.sub(_escaped, head) + raw[len(head) :]
+        root = parse_email_tree(mended, mode="lazy")
+        headers = [_header(root, name) for name in HEADERS_READ]
+        body = _text_of(root, found)
+        if body.strip() or not _lost_its_body(root, raw):
+            return headers, body, False
+    except ParseError:
+        found.html, found.attachments = [], []
+        body = _leniently(raw, found)
+    return headers or _raw_headers(decode(head)), body.strip() or decode(raw[rest:]), True
+
+
+def _raw_headers(lines: str) -> list[str]:
+    values = {name.title(): value for name, value in RAW_HEADER.findall("\n" + lines)[::-1]}
+    return [FOLD.sub(" ", values.get(name, "")).strip() for name in HEADERS_READ]
+
+
+def _escaped(word: re.Match[bytes]) -> bytes:
+    """The parser drops an 8-bit byte that should have been written as =F6."""
+    return re.sub(rb"[\x80-\xff]", lambda byte: b"=%02X" % byte[0][0], word[0])
+
+
+def _leniently(raw: bytes, found: _Found) -> str:
+    """The standard parser is slow, but it mends broken base64, such as that with a list's footer."""
+    try:
+        parts = [part for part in message_from_bytes(raw).walk() if part.get_content_maintype() == "text"]
+    except RecursionError:
+        return ""
+    texts = []
+    for part in parts:
+        content = cast(bytes, part.get_payload(decode=True) or b"")
+        texts.append(
+            _leaf_text(part.get_content_type(), content, str(part.get("Content-Type", "")), found, True)
+        )
+    return "\n\n".join(texts)
 
 
 def _plain_lines(data: bytes) -> bytes:
@@ -88,31 +135,38 @@ def _lost_its_body(root: PyLazyMimePart, raw: bytes) -> bool:
     return is_empty_container and bool(raw.partition(b"\n\n")[2].strip())
 
 
-def _text_of(part: PyLazyMimePart, links: list[str], wanted: bool = True) -> str:
-    """The readable text of a part and all below it. Adds the targets of any HTML to `links`."""
+def _text_of(part: PyLazyMimePart, found: _Found, wanted: bool = True) -> str:
+    """The readable text of a part and all below it."""
     kind, children = part.content_type, part.children
     if kind == "multipart/alternative":
-        text = ""
+        texts: list[str] = []
         for child in sorted(children, key=lambda child: child.content_type != "text/plain"):
-            found = _text_of(child, links, wanted and not text)
-            text = text or found.strip()
-        return text
+            is_read = child.content_type == "text/plain" or not texts
+            text = _text_of(child, found, wanted and is_read).strip()
+            texts += [text] if text and is_read else []
+        return "\n\n".join(texts)
     if children:
         texts = [_header(children[0], "Subject")] if part.is_message else []
-        texts += [_text_of(child, links, wanted).strip() for child in children]
+        texts += [_text_of(child, found, wanted).strip() for child in children]
         return "\n\n".join(filter(None, texts))
-    if not kind.startswith("text") and "/" in kind:
-        return ""
-    text = _decoded(part)
+    is_text = kind.startswith("text") or "/" not in kind
+    if part.filename or not (is_text or kind.startswith("multipart")):
+        found.attachments.append(" ".join([kind, *part.filename.split()]))
+    return (
+        _leaf_text(kind, part.content or b"", _header(part, "Content-Type"), found, wanted) if is_text else ""
+    )
+
+
+def _leaf_text(kind: str, content: bytes, content_type: str, found: _Found, wanted: bool) -> str:
+    text = _decoded(content, content_type)
     if kind == "text/html":
-        text, targets = read_html(text, wanted)
-        links += targets
+        found.html.append(text.replace("\r", "").strip())
+        return read_html(text) if wanted else ""
     return text
 
 
-def _decoded(part: PyLazyMimePart) -> str:
-    content = part.content or b""
-    declared = CHARSET.search(_header(part, "Content-Type"))
+def _decoded(content: bytes, content_type: str) -> str:
+    declared = CHARSET.search(content_type)
     charset = declared and REAL_CHARSETS.get(declared[1].lower(), declared[1])
     try:
         text = decode(content, charset or None)
@@ -120,11 +174,3 @@ def _decoded(part: PyLazyMimePart) -> str:
     except (LookupError, ValueError):
         text = decode(content)
     return re.sub(r"(?m)^>+From ", "From ", text) if ">From " in text else text
-
-
-def _timestamp(stamp: str) -> float:
-    try:
-        parsed = parsedate_tz(ZONE_COMMENT.sub("", stamp))
-        return float(mktime_tz((*parsed[:9], parsed[9] or 0))) if parsed else math.nan
-    except (ValueError, OverflowError, IndexError):
-        return math.nan

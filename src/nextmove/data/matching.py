@@ -61,7 +61,6 @@ def match_inputs(batches: Iterable[Cells], schema: Schema, options: ReadOptions)
             _frame(converted),
             row_ids(cells, names.find(id_column), positions),
             positions,
-            times=cells.times,
             errors=row_errors(cells, converted),
             choices=(*cells.choices, *_respelt(columns, converted)),
         )

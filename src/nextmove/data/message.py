@@ -1,7 +1,9 @@
 """The columns of a message, and how messages, text files and one-column tables stand in for each other."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
+from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
 import polars as pl
@@ -16,17 +18,30 @@ class Message(NamedTuple):
     subject: str = ""
     body: str = ""
     sender: str = ""
-    links: str = ""
     malformed: str = "no"
-    time: float = math.nan
+    headers: str = ""
+    html: str = ""
+    attachments: str = ""
+    stamps: tuple[str, ...] = ()  # of its time, the most trusted first
+
+    @property
+    def time(self) -> float:
+        """In seconds since 1970; NaN where no stamp can be read."""
+        for stamp in self.stamps:
+            with suppress(ValueError, OverflowError, IndexError):
+                if parsed := parsedate_tz(stamp.partition("(")[0]):
+                    return float(mktime_tz((*parsed[:9], parsed[9] or 0)))
+        return math.nan
 
 
 MAIL_COLUMNS = (
     Column("subject", Kind.TEXT, "subject"),
     Column("body", Kind.TEXT, "body"),
     Column("sender", Kind.TEXT, "sender"),
-    Column("links", Kind.TEXT, "links"),
     Column("malformed", Kind.CATEGORY, "malformed"),
+    Column("headers", Kind.SOURCE, "headers"),
+    Column("html", Kind.SOURCE, "html"),
+    Column("attachments", Kind.SOURCE, "attachments"),
 )
 TEXT_COLUMN = Column("text", Kind.TEXT)
 

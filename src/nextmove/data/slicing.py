@@ -7,6 +7,7 @@ import polars as pl
 
 from nextmove.base.arrays import Rows
 from nextmove.data.dataset import Dataset
+from nextmove.data.headers import without_headers
 
 _BY_ROW = ("frame", "ids", "positions", "labels", "groups", "times", "errors")
 
@@ -18,6 +19,9 @@ def part_of(data: Dataset, rows: slice | Rows) -> Dataset:
 
 
 def without_columns(data: Dataset, names: Collection[str]) -> Dataset:
+    """Of mail, a name that is no column is a header's."""
     columns = tuple(column for column in data.schema.columns if column.name not in names)
     frame = pl.DataFrame([data.frame[column.name] for column in columns])
+    if data.schema.source == "mail" and "headers" in frame.columns:
+        frame = frame.with_columns(without_headers(frame["headers"], set(names) - set(data.frame.columns)))
     return replace(data, schema=replace(data.schema, columns=columns), frame=frame)

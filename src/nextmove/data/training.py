@@ -95,7 +95,11 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         cells = replace(cells, frame=as_one_text(cells.frame, TEXT_COLUMN.name))
     known = Names(cells.frame.columns)
     group = options.group and known.require(options.group)
-    aside = {group, *map(known.require, options.ignore)} - set(map(known.require, options.keep))
+    ignore, keep = (
+        {known.require(name) for name in given if not _is_header(name, cells)}
+        for given in (options.ignore, options.keep)
+    )
+    aside = {group, *ignore} - keep
     offered = MAIL_COLUMNS if cells.source == "mail" else (TEXT_COLUMN,)
     if not (columns := tuple(column for column in offered if column.name not in aside)):
         raise InputError(NO_INPUTS)
@@ -118,6 +122,12 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         choices=cells.choices,
         unlabelled=unlabelled,
     )
+
+
+def _is_header(name: str, cells: Cells) -> bool:
+    if cells.source != "mail" or Names(cells.frame.columns).find(name):
+        return False
+    return bool(cells.frame["headers"].str.contains(f"\n{name.lower()}:", literal=True).any())
 
 
 def _without_ambiguous(converted: Converted, outputs: list[str]) -> tuple[Converted, list[Choice]]:

@@ -120,7 +120,7 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     test = apply(goal, rule, evidence.test) if evidence.test else None
     curve = tuple(map(curve_point, evidence.steps, judged))
     forecast = find_forecast(curve, card, facts.rows) if curve else None
-    signs = _signs(facts, evidence, main, curve, forecast) if curve else None
+    signs = _signs(facts, evidence, goal, curve, forecast) if curve else None
     is_promised = not (isinstance(rule, Threshold) and rule.shortfall)
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
@@ -150,15 +150,15 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
 def _signs(
     facts: Facts,
     evidence: Evidence,
-    main: Judgement,
+    goal: Goal,
     curve: tuple[CurvePoint, ...],
     forecast: Forecast | Skip | None,
 ) -> Signs:
-    goal, stronger, suspects = main.card.goal, None, facts.suspects
+    stronger, suspects = None, facts.suspects
     if (contest := evidence.contest) and (gain := paired_gain(goal, contest.own, contest.stronger)):
         stronger = Stronger(contest.added, gain)
     return Signs(
-        apply(goal, main.decision, evidence.steps[-1].training).card.metric.value or 0.0,
+        judge(goal, evidence.steps[-1].training).card.metric.value or 0.0,
         forecast if isinstance(forecast, Forecast) else None,
         find_trend(curve),
         stronger,

@@ -10,7 +10,8 @@ LONGEST = 120
 
 def excerpt(data: Dataset, row: int, first: Sequence[str] = ()) -> str:
     """The columns named `first`, then the row's texts, then its other cells."""
-    columns = sorted(data.schema.columns, key=lambda one: (one.name not in first, one.kind is not Kind.TEXT))
+    shown = [one for one in data.schema.columns if one.kind is not Kind.SOURCE]
+    columns = sorted(shown, key=lambda one: (one.name not in first, one.kind is not Kind.TEXT))
     parts: list[str] = []
     for column in columns:
         if sum(map(len, parts)) > LONGEST:

@@ -56,9 +56,9 @@ class RowsNeeded:
 @dataclass(frozen=True)
 class Forecast:
     steps: tuple[Growth, ...]
-    # Both are None where the headline has hardly left guessing although the model is learning.
-    needed: RowsNeeded | None  # also with no target, or one that is met
-    utmost: float | None  # the most by which LONG_RUN times the rows could beat the out-of-fold headline
+    needed: RowsNeeded | None  # None with no target, with one that is met, or where it is masked
+    utmost: float  # the most by which LONG_RUN times the rows could beat the out-of-fold headline
+    is_masked: bool  # the headline has hardly left guessing, although the model may be learning
 
     @property
     def gain(self) -> Gain:
@@ -88,12 +88,12 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
         return Skip("The learning curve is erratic: no power law fits it.")
     guess = min(abs(goal.metric.perfect - (one.metric or 0)) for one in card.guesses)
     is_masked = bool(card.positive and trend and not trend.is_flat and losses[-3] > NEAR_GUESS * guess)
+    hidden = trend.rise * worst if trend and is_masked else 0.0  # what four times the rows may gain unseen
 
     def growth(factor: int) -> Growth:
         (gain,), (spread,) = laws.gains(rows, np.array([factor * rows]), LEVEL_DOUBT)
         gain = min(gain, laws.loss)
-        hidden = trend.rise * worst * math.log(factor, 4) if trend and is_masked else 0
-        ends = gain, gain - Z * spread, gain + max(Z * spread, hidden)
+        ends = gain, gain - Z * spread, gain + max(Z * spread, hidden * math.log(factor, 4))
         return Growth(factor, factor * rows, Gain(*map(float, ends)))
 
     needed = None
@@ -102,8 +102,8 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
         gains, spreads = laws.gains(sizes[-1], totals, 1.0)
         needed = RowsNeeded(*(_first(totals, gains + side * spreads >= shortfall) for side in (0, Z, -Z)))
     (gain,), (spread,) = laws.gains(sizes[-1], np.array([LONG_RUN * rows]), 1.0)
-    steps = tuple(map(growth, FACTORS))
-    return Forecast(steps, None, None) if is_masked else Forecast(steps, needed, float(gain + Z * spread))
+    utmost = float(max(gain + Z * spread, hidden * math.log(LONG_RUN, 4)))
+    return Forecast(tuple(map(growth, FACTORS)), None if is_masked else needed, utmost, is_masked)
 
 
 class _PowerLaws:

@@ -6,6 +6,7 @@ Variance is read off the forecast, and bias off a reference: the target, human l
 
 from dataclasses import dataclass
 from enum import StrEnum
+from statistics import median_low
 
 from nextmove.base.phrases import counted
 from nextmove.diagnose.forecast import Forecast
@@ -21,7 +22,7 @@ WORTH, CLEAR_LEAD, NEAR_HUMAN, NEAR_PERFECT, LEVELLED = 1.5, 2.0, 2.0, 1.0, 4.0
 REAL_PART = 0.25  # of what is lacking, for more rows to count as part of the answer
 # Standard errors by which a forecast must be above 0: less where the model fits a target that is in reach.
 SURE, LIKELY = 1.6, 1.0
-SCARCE_ROWS, OVERFIT = 50, 5.0  # validated rows of the rarer of two classes; points above the headline
+SCARCE_ROWS, OVERFIT = 50, 5.0  # validated rows of the median class; points above the headline
 WEAK, STRONG = 0.5, 0.75  # skill
 WEAK_RANKING, SHARP = 0.85, 0.025  # ROC AUC; the standard error of a trend that can be trusted
 MANY_SLIPS = 0.05
@@ -69,7 +70,7 @@ def find_verdict(card: Scorecard, signs: Signs | None, is_promised: bool, test: 
     reference = now.target or now.human
     if enough := _enough(now, card.beats_guessing):
         tested = test and find_standing(test)
-        if tested and tested.best < min(now.worst, reference.level if reference else now.worst):
+        if tested and tested.best + now.point < min(now.worst, reference.level if reference else now.worst):
             return Verdict(
                 Code.UNCLEAR, f"the test rows give only {tested.words}, so they are unlike the others"
             )
@@ -82,8 +83,12 @@ def find_verdict(card: Scorecard, signs: Signs | None, is_promised: bool, test: 
             Code.UNCLEAR, f"{state}; telling bias from variance takes the curves of `nextmove run`"
         )
     case = _Case(now, card.goal.metric, signs)
-    verdict = case.against_model() or (case.against(reference) if reference else case.alone())
-    return (verdict.code is Code.UNCLEAR and (case.climbing() or case.scarce(card))) or verdict
+    if verdict := case.against_model(reference.level - now.value if reference else 0):
+        return verdict
+    verdict = case.against(reference) if reference else case.alone()
+    if verdict.code is Code.UNCLEAR:
+        return case.climbing() or case.scarce(card) or verdict
+    return (verdict.code is Code.HIGH_BIAS and not reference and case.scarce(card)) or verdict
 
 
 def _enough(now: Standing, beats_guessing: bool) -> Verdict | None:
@@ -116,13 +121,11 @@ class _Case:
         self.now, self.metric, self.signs = now, metric, signs
         self.forecast, self.trend, self.training = signs.forecast, signs.trend, metric.sign * signs.training
 
-    def against_model(self) -> Verdict | None:
+    def against_model(self, lacking: float) -> Verdict | None:
         now, stronger = self.now, self.signs.stronger
-        if (
-            stronger is None
-            or stronger.gain.low <= 0
-            or (lead := stronger.gain.value) < CLEAR_LEAD * now.point
-        ):
+        if stronger is None or stronger.gain.low <= 0:
+            return None
+        if (lead := stronger.gain.value) < max(CLEAR_LEAD * now.point, REAL_PART * lacking):
             return None
         ahead = f"blending in {' and '.join(stronger.added)} gains {self._told(stronger.gain)}"
         if self.training > now.value + lead + now.point:
@@ -138,12 +141,10 @@ class _Case:
         now, level, short = self.now, reference.level, _short_of(self.now, reference)
         # Rows alone never lift a model past what it scores on the rows that it has seen.
         ceiling = max(self.training + now.best - now.value, now.best)
-        if (forecast := self.forecast) is None or forecast.utmost is None:
+        if (forecast := self.forecast) is None:
             if ceiling < level and not self.climbing():
                 return Verdict(Code.HIGH_BIAS, f"{short}, as the model does even on its training rows")
-            if self._rows_help(0):
-                return Verdict(Code.HIGH_VARIANCE, f"{short}, and {self._more_rows()}")
-            return Verdict(Code.UNCLEAR, f"{short}, and the curve cannot tell what more rows would do")
+            return Verdict(Code.UNCLEAR, f"{short}, and the curve gives no forecast")
         gain, lacking = forecast.gain, level - now.value
         is_far = forecast.needed is not None and forecast.needed.low is None
         if level <= min(max(ceiling, now.value + gain.high), max(now.value + forecast.utmost, now.best)):
@@ -165,7 +166,7 @@ class _Case:
         if self._rows_help(0):
             return Verdict(Code.HIGH_VARIANCE, self._more_rows())
         is_flat = self.trend and self.trend.is_flat and self.trend.error < SHARP
-        if self.forecast.utmost is None or not (is_flat or self.forecast.gain.high <= LEVELLED * now.point):
+        if self.forecast.is_masked or not (is_flat or self.forecast.gain.high <= LEVELLED * now.point):
             return Verdict(
                 Code.UNCLEAR, f"the rows are too few to tell if more would help: {self._more_rows()}"
             )
@@ -182,14 +183,16 @@ class _Case:
 
     def scarce(self, card: Scorecard) -> Verdict | None:
         """So few rows of a class make the curve too noisy to read, but a model that overfits them tells."""
-        rows, now = min(one.rows for one in card.by_class), self.now
-        overfits = self.training > now.value + OVERFIT * now.point
-        if not (card.positive and rows < SCARCE_ROWS and card.beats_guessing and overfits):
+        rows, now = median_low(one.rows for one in card.by_class), self.now
+        if not (
+            rows < SCARCE_ROWS and card.beats_guessing and self.training > now.value + OVERFIT * now.point
+        ):
             return None
+        have = f"{counted(rows, 'row')} of {'the rarer' if card.positive else 'a usual'} class"
         fit = figure(self.metric.sign * self.training)
-        reason = f"with {counted(rows, 'row')} of the rarer class the model scores {fit} on its own rows"
         return Verdict(
-            Code.HIGH_VARIANCE, f"{reason} and {now.words} on new ones, so label more of that class"
+            Code.HIGH_VARIANCE,
+            f"with {have} the model scores {fit} on its own rows and {now.words} on new ones",
         )
 
     def _rows_help(self, lacking: float, errors: float = SURE) -> bool:

@@ -1,12 +1,16 @@
 """The feature blocks that a recipe can name. Stored models rely on each: add a block, never alter one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import polars as pl
 
 from nextmove.base.errors import InputError, unknown
-from nextmove.data.dataset import Column, Kind, Schema
+from nextmove.data.dataset import Column, Dataset, Kind, Schema
+from nextmove.features.body import body_facts
+from nextmove.features.routing import routing_facts
+from nextmove.features.stems import stems
 from nextmove.features.terms import Passage, Terms
 from nextmove.recipe.recipe import Recipe
 
@@ -22,9 +26,24 @@ class Block:
 
 
 @dataclass(frozen=True)
-class TermBlock(Block):
+class BagBlock(Block):
+    """Gives each row a set of terms. Without anything more, they are the disguises that its words wore."""
+
+    share: float  # the length of its part of a row's vector, relative to the other such blocks
+
+
+@dataclass(frozen=True)
+class TermBlock(BagBlock):
     cut: Callable[[Passage, Recipe], Terms]
-    share: float  # the length of its part of a row's vector, relative to the other term blocks
+
+
+@dataclass(frozen=True)
+class FactBlock(BagBlock):
+    facts: Callable[[Dataset], Iterator[pl.DataFrame]]
+    role: str | None = None  # that it needs
+
+    def columns(self, schema: Schema) -> list[Column]:
+        return [column for column in super().columns(schema) if self.role in (None, column.role)]
 
 
 @dataclass(frozen=True)
@@ -37,28 +56,43 @@ def _time_parts(times: pl.Series) -> list[pl.Series]:
     return [times.dt.epoch("s"), times.dt.month(), times.dt.day(), times.dt.weekday(), hours]
 
 
+Found = TypeVar("Found", bound=Block)
+
 BLOCKS: dict[str, Block] = {
-    "words": TermBlock(Kind.TEXT, lambda passage, _: passage.words, share=0.85),
-    "pairs": TermBlock(Kind.TEXT, lambda passage, _: passage.pairs, share=0.65),
-    "characters": TermBlock(Kind.TEXT, lambda passage, recipe: passage.characters(recipe.opening), share=1.0),
+    "words": TermBlock(Kind.TEXT, 0.85, lambda passage, _: passage.words),
+    "stems": TermBlock(Kind.TEXT, 0.85, lambda passage, recipe: stems(passage, recipe.stemmer)),
+    "pairs": TermBlock(Kind.TEXT, 0.65, lambda passage, _: passage.pairs),
+    "characters": TermBlock(Kind.TEXT, 1.0, lambda passage, recipe: passage.characters(recipe.opening)),
+    "disguises": BagBlock(Kind.TEXT, 0.1),
+    "body": FactBlock(Kind.TEXT, 0.25, body_facts),
+    "routing": FactBlock(Kind.SOURCE, 0.3, lambda data: routing_facts(data.frame["headers"]), "headers"),
     "lengths": MeasureBlock(Kind.TEXT, lambda texts: [texts.str.len_chars().log1p()]),
     "numbers": MeasureBlock(Kind.NUMBER, lambda numbers: [numbers]),
     "times": MeasureBlock(Kind.TIME, _time_parts),
     "categories": Block(Kind.CATEGORY),
 }
+USUAL = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
+USUAL_FOR_MAIL = ("words", "pairs", "characters", "disguises", "body", "routing", "lengths", "categories")
+MAIL_SETTINGS = {"opening": 100, "idf_power": 1.2}
 
 
-def applicable(names: tuple[str, ...], schema: Schema) -> tuple[str, ...]:
-    """Those of the named blocks that find a column to read."""
-    for name in names:
+def fitted_to(recipe: Recipe, schema: Schema) -> Recipe:
+    """With those of its blocks, or of the usual ones, that find a column to read."""
+    for name in recipe.features:
         if name not in BLOCKS:
             raise unknown("feature block", name, BLOCKS)
+    if not recipe.features and schema.source == "mail":
+        unset: dict[str, Any] = {
+            name: own for name, own in MAIL_SETTINGS.items() if getattr(recipe, name) == getattr(Recipe, name)
+        }
+        recipe = replace(recipe, features=USUAL_FOR_MAIL, **unset)
+    names = recipe.features or USUAL
     useful = tuple(name for name in names if BLOCKS[name].columns(schema))
     if not useful:
         fitting = ", ".join(name for name, block in BLOCKS.items() if block.columns(schema))
         raise InputError(f"None of the recipe's features reads a column of this data. These do: {fitting}.")
-    return useful
+    return replace(recipe, features=useful)
 
 
-def term_blocks(names: tuple[str, ...]) -> dict[str, TermBlock]:
-    return {name: block for name in names if isinstance(block := BLOCKS[name], TermBlock)}
+def blocks_of(names: tuple[str, ...], kind: type[Found]) -> dict[str, Found]:
+    return {name: block for name in names if isinstance(block := BLOCKS[name], kind)}

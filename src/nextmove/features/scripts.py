@@ -26,6 +26,15 @@ _UNSPACED = [
     (0xF900, 0xFAFF),
     (0x20000, 0x3FFFF),
 ]
+SCRIPTS = {
+    "accented letters": r"[\p{Latin}&&[^a-zA-Z]]",
+    "emoji": r"\p{Emoji_Presentation}",
+    "Japanese kana": r"[\p{Hiragana}\p{Katakana}]",
+    **{
+        f"{script} script": rf"\p{{sc={script}}}"
+        for script in ("Han", "Hangul", "Cyrillic", "Greek", "Arabic", "Hebrew", "Devanagari", "Thai")
+    },
+}
 
 
 def _table() -> Bytes:

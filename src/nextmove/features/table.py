@@ -7,6 +7,7 @@ import numpy as np
 
 from nextmove.base.arrays import Codes, Doubles, Keys, Rows
 from nextmove.features.bags import Bag
+from nextmove.features.lexicon import Lexicon
 from nextmove.features.vocabulary import Vocabulary
 
 
@@ -17,6 +18,7 @@ class Space:
     terms: dict[str, Keys]  # by block
     levels: Keys  # the values of all category columns, missing included
     level_slots: Codes  # for each level, its column in Features.levels
+    lexicon: Lexicon | None = None  # there if disguised words are repaired
 
     @cached_property
     def term_ids(self) -> dict[str, Vocabulary]:

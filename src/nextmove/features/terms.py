@@ -1,5 +1,6 @@
 """Cut texts into terms (words, word pairs, runs of characters), each known by its hash."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from nextmove.base.compiled import kernel
 from nextmove.features.hashing import START, Points, chain, code_points, extend
 from nextmove.features.scripts import CHARACTER_ROLES, LETTER, SPACE
 
+# Normalising is slow, and leaves the usual accented letters, punctuation, Cyrillic and Han as they are.
+_MAY_CHANGE = "[^\x00-\x7f¡-§©«®°·»¿-ıЀ-џ–—‘-„•€一-鿿\ufffd]"
 _BLANK = 32
 _RUNS_A_CHARACTER = 3  # of two, three and four
 
@@ -25,9 +28,13 @@ class Terms:
     ends: Codes
 
 
+Repair = Callable[[Points, Terms], tuple[Terms, Bytes]]
+
+
 def _normalized(texts: pl.Series) -> pl.Series:
     """Lower case, with one spelling for composed accents, ligatures and full-width forms."""
     unusual = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    unusual = unusual.filter(texts.gather(unusual).str.contains(_MAY_CHANGE))
     if len(unusual):
         texts = texts.clone().scatter(unusual, texts.gather(unusual).str.normalize("NFKC"))
     return texts.str.to_lowercase()
@@ -36,24 +43,25 @@ def _normalized(texts: pl.Series) -> pl.Series:
 class Passage:
     """The texts of some rows, ready to be cut: row by row, and within a row column by column."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
+    def __init__(self, frame: pl.DataFrame, repair: Repair | None = None) -> None:
         texts = pl.concat(frame.get_columns())
         if frame.width > 1:
             texts = texts.gather(np.arange(len(texts)).reshape(frame.width, frame.height).T.ravel())
         self.points, self.offsets = code_points(_normalized(texts))
+        room = self._room(len(self.points))
+        _cut_words(self.points, self.offsets, CHARACTER_ROLES, *room)
+        self.written = _trimmed(*room)  # the words as they stand
+        # As repaired, and the disguises that each wore.
+        self.words, self.worn = (
+            repair(self.points, self.written) if repair else (self.written, np.empty(0, np.uint8))
+        )
 
     @cached_property
     def text(self) -> str:
         """What the spans of terms point into."""
         return self.points.tobytes().decode("utf-32-le")
 
-    @cached_property
-    def words(self) -> Terms:
-        room = self._room(len(self.points))
-        _cut_words(self.points, self.offsets, CHARACTER_ROLES, *room)
-        return _trimmed(*room)
-
-    @cached_property
+    @property
     def pairs(self) -> Terms:
         words = self.words
         lengths = np.diff(words.offsets)

@@ -1,6 +1,7 @@
 """The text columns of a dataset, walked run by run."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,8 @@ import polars as pl
 from nextmove.base.arrays import Keys, Rows
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.hashing import chunks, hash_strings
+from nextmove.features.lexicon import Lexicon
+from nextmove.features.repair import DISGUISES, repaired
 from nextmove.features.terms import Passage, Terms
 
 # A word means the same in these, and sharing its weight lets each learn from the other.
@@ -15,7 +18,8 @@ PROSE_ROLES = ("subject", "body")
 
 
 class Texts:
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, lexicon: Lexicon | None = None) -> None:
+        self._repair = partial(repaired, lexicon=lexicon) if lexicon else None
         columns = [column for column in data.schema.columns if column.kind is Kind.TEXT]
         self.names = [column.name for column in columns]
         self._frame = data.frame[self.names]
@@ -26,7 +30,7 @@ class Texts:
         return chunks(self._frame) if self.names else []
 
     def passages(self, runs: list[slice]) -> Iterator[tuple[slice, Passage]]:
-        return ((rows, Passage(self._frame[rows])) for rows in runs)
+        return ((rows, Passage(self._frame[rows], self._repair)) for rows in runs)
 
     def keys(self, terms: Terms) -> Keys:
         """The terms' keys, told apart by the column that they stand in."""
@@ -38,3 +42,10 @@ class Texts:
     def row_offsets(self, terms: Terms) -> Rows:
         """Where each row's terms begin, its columns taken together."""
         return terms.offsets[:: len(self.names)].copy()
+
+    def disguises(self, passage: Passage) -> tuple[Rows, Rows]:
+        """For each disguise that a word wore, in order: the row, and the disguise's place in DISGUISES."""
+        words, worn = passage.words, passage.worn
+        wearing = np.flatnonzero(worn)
+        word, kinds = np.nonzero(worn[wearing, None] & np.array(list(DISGUISES), np.uint8))
+        return np.searchsorted(self.row_offsets(words), wearing[word], side="right") - 1, kinds

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextmove.base.arrays import Codes, Keys
-from nextmove.base.compiled import kernel
+from nextmove.base.compiled import inlined, kernel
 
 UNKNOWN = -1
 
@@ -24,6 +24,11 @@ class Vocabulary:
     @property
     def keys(self) -> Keys:
         return self._keys[: self._size]
+
+    @property
+    def slots(self) -> Codes:
+        """With `keys`, what `find_one` takes."""
+        return self._slots
 
     def add(self, keys: Keys) -> Codes:
         """The id of each key, giving new keys the next ids."""
@@ -46,14 +51,26 @@ class Vocabulary:
         self.add(known)
 
 
+@inlined
+def _slot(slots: Codes, known: Keys, key: np.uint64) -> np.uint64:
+    """The key's own, or the empty one that it would get."""
+    mask = np.uint64(len(slots) - 1)
+    slot = key & mask
+    while slots[slot] != 0 and known[np.uint32(slots[slot] - 1)] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@inlined
+def find_one(slots: Codes, known: Keys, key: np.uint64) -> int:
+    return slots[_slot(slots, known, key)] - 1  # type: ignore[no-any-return]
+
+
 @kernel
 def _probe(slots: Codes, known: Keys, size: int, keys: Keys, ids: Codes, add: bool) -> int:
-    mask = np.uint64(len(slots) - 1)
     for at in range(len(keys)):
         key = keys[at]
-        slot = key & mask
-        while slots[slot] != 0 and known[np.uint32(slots[slot] - 1)] != key:
-            slot = (slot + np.uint64(1)) & mask
+        slot = _slot(slots, known, key)
         if add and slots[slot] == 0:
             known[size] = key
             size += 1

@@ -8,7 +8,7 @@ import numpy as np
 from nextmove.base.arrays import Codes, Doubles, Rows, Singles
 from nextmove.base.compiled import kernel
 from nextmove.features.bags import FEWEST_ROWS, TermIds
-from nextmove.features.blocks import term_blocks
+from nextmove.features.blocks import BagBlock, blocks_of
 from nextmove.features.table import Features
 from nextmove.learners.sparse import SparseRows, empty_rows
 from nextmove.recipe.recipe import Recipe
@@ -70,7 +70,7 @@ class Weighting:
 
 
 def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int, recipe: Recipe) -> Weighting:
-    blocks = term_blocks(recipe.features)
+    blocks = blocks_of(recipe.features, BagBlock)
     length = math.hypot(*(block.share for block in blocks.values()))
     return Weighting(
         {

@@ -7,6 +7,7 @@ from nextmove.data.dataset import Dataset
 from nextmove.diagnose.checks.dominance import dominant_columns
 from nextmove.diagnose.checks.duplicates import duplicates
 from nextmove.diagnose.checks.entities import repeated_entities
+from nextmove.diagnose.checks.headers import telling_headers
 from nextmove.diagnose.checks.leaks import suspected_leaks
 from nextmove.diagnose.checks.order import flattering_order
 from nextmove.diagnose.checks.probe import Probe
@@ -30,9 +31,9 @@ class FirstLook:
 
 def look_first(data: Dataset, split: Split, kept: Collection[str]) -> FirstLook:
     columns = survey(data, split.unsealed, split.units.numbers)
-    return FirstLook(
-        columns, kept, tuple(suspected_leaks(columns, kept)), tuple(duplicates(data, split.units))
-    )
+    found = [*suspected_leaks(columns, kept), *telling_headers(columns, kept), *duplicates(data, split.units)]
+    leaks = tuple(one for one in found if one.code == "leak")
+    return FirstLook(columns, kept, leaks, tuple(one for one in found if one not in leaks))
 
 
 def measured_findings(

@@ -1,6 +1,7 @@
 """`evaluate`: a model's figures on labelled data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.data.dataset import Dataset
 from nextmove.data.read import ReadOptions, Source, read_labelled
 from nextmove.diagnose.diagnosis import Evidence, Facts, diagnose
+from nextmove.diagnose.groups.groups import error_groups
 from nextmove.loop.goals import metric_named, with_metric
 from nextmove.loop.results import Result
 from nextmove.loop.stored import find_model
@@ -30,7 +32,7 @@ def evaluate(
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Result:
-    """Measure `model` (by default the latest run's) at its stored threshold."""
+    """Measure `model` (by default the latest run's) at its stored threshold, and group its mistakes."""
     found = find_model(model, workspace, run)
     found.announce()
     parts = found.model.parts
@@ -38,7 +40,11 @@ def evaluate(
     goal = with_metric(parts.goal, metric_named(metric), len(schema.classes))
     rows = read_labelled(data, schema, ReadOptions(label, kinds=types or {}, encoding=encoding, sheet=sheet))
     facts = Facts(schema.source, schema.label, schema.classes, rows.class_rows, rows.unlabelled, rows.choices)
-    return Result(diagnose(facts, Evidence(model_predictions(found.model, rows, jobs)), goal, parts.decision))
+    predictions = model_predictions(found.model, rows, jobs)
+    diagnosis = diagnose(facts, Evidence(predictions), goal, parts.decision)
+    return Result(
+        replace(diagnosis, groups=error_groups(rows, np.arange(len(rows)), predictions, diagnosis.main))
+    )
 
 
 def model_predictions(model: Model, data: Dataset, jobs: int | None) -> Predictions:

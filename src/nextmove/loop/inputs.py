@@ -12,6 +12,7 @@ from nextmove.data.cells import Names, fold
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
 from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
+from nextmove.data.slicing import without_columns
 from nextmove.data.training import NO_INPUTS
 from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
 from nextmove.diagnose.findings import Finding
@@ -60,10 +61,9 @@ def gather(
         for name in (reading.label, reading.id, reading.group, reading.time, "id", *reading.keep)
         if name
     }
+    is_table = not all_columns and not ((path := path_of(data)) and path.is_dir())
     wanted = [
-        name
-        for name in reading.ignore
-        if is_named_identifier(name) and fold(name) not in taken and not all_columns
+        name for name in reading.ignore if is_table and is_named_identifier(name) and fold(name) not in taken
     ]
     ignore = tuple(name for name in reading.ignore if name not in wanted)
     own = read_training(
@@ -83,7 +83,14 @@ def gather(
                 "they would flatter. Add the column; leave a cell empty where a row has no value."
             )
     testing = _read_more(test, own, reading, "test")
-    return Inputs(own, concat(own, *added), concat(*testing) if testing else None, kept, identifiers)
+    rows = concat(own, *added)
+    if own.schema.source == "mail":
+        # Headers are named like columns.
+        rows, kept = (
+            without_columns(rows, set(reading.ignore) - set(own.frame.columns)),
+            kept | set(reading.keep),
+        )
+    return Inputs(own, rows, concat(*testing) if testing else None, kept, identifiers)
 
 
 def path_of(source: object) -> Path | None:

@@ -112,6 +112,7 @@ def measure(
 
     def assessed(trial: Trial) -> tuple[Blend, Step]:
         blend, validation = assess(trial.validation, labels, units)
+        validation = replace(validation, over_time=split.by_time)
         return blend, Step(
             round(trial.training_rows),
             calibrated(blend.calibration, trial.training, labels, units),

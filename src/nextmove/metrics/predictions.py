@@ -23,6 +23,7 @@ class Predictions:
     folds: Rows  # whatever is tuned on these rows is tuned for each fold on the others
     scale: Scale = Scale.CALIBRATED
     stand_in: bool = False  # the folds' models gave these scores, and another model will be used
+    over_time: bool = False  # each fold is later than the rows that its model learned from
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -7,7 +7,7 @@ not rise with the threshold, so it uses Learn-then-Test (Angelopoulos et al., 20
 import math
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from scipy.special import betainc
@@ -19,17 +19,26 @@ from nextmove.metrics.goal import Aim, Goal, shifted
 from nextmove.metrics.predictions import Predictions, clumping, score_clumping
 from nextmove.metrics.ranking import Sweep, sweep
 
+MOST_RESERVE = 0.02
 FEWEST_FLAGGED = 10  # or a quarter of the positives; the precision of fewer top rows says nothing
 
 
 def promised_threshold(goal: Goal, positive: int, predictions: Predictions) -> Threshold:
     """Where the promise cannot be made, the threshold that comes nearest, with the shortfall."""
     risk = 1 - goal.confidence
-    # The model that ships is not one of those that gave stand-in scores. Where the rows allow it, half the
-    # risk is kept back for the difference.
-    if predictions.stand_in and not (careful := _promise(goal, positive, predictions, risk / 2)).shortfall:
-        return careful
-    return _promise(goal, positive, predictions, risk)
+    goals = [goal]
+    if predictions.over_time:
+        # Rows that change with time go on changing after the last fold.
+        allowed = goal.level if goal.aim is Aim.MAX_FPR else 1 - goal.level
+        reserve = min(allowed / 2, MOST_RESERVE) * (-1 if goal.aim is Aim.MAX_FPR else 1)
+        goals.insert(0, replace(goal, level=goal.level + reserve))
+    # The model that ships is not one of those that gave stand-in scores: half the risk is kept for that.
+    risks = [risk / 2, risk] if predictions.stand_in else [risk]
+    # Each reserve is kept only where the rows allow it.
+    for own, chance in product(goals, risks):
+        if not (rule := _promise(own, positive, predictions, chance)).shortfall:
+            break
+    return rule
 
 
 def _promise(goal: Goal, positive: int, predictions: Predictions, risk: float) -> Threshold:

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from nextmove.base.arrays import Codes, Doubles, Rows
+from nextmove.base.arrays import Bools, Codes, Doubles, Keys, Rows
 from nextmove.base.phrases import cell_words, shortened
 from nextmove.data.dataset import Dataset, Kind
-from nextmove.features.blocks import term_blocks
+from nextmove.features.blocks import TermBlock, blocks_of
+from nextmove.features.counting import fact_blocks, named_facts
+from nextmove.features.hashing import hash_strings
 from nextmove.features.scripts import is_unspaced
 from nextmove.features.table import Features
 from nextmove.features.terms import Passage
@@ -35,6 +37,7 @@ def explanations(parts: Parts, data: Dataset, features: Features, predicted: Cod
     found = [_column_reasons(data, _column_credits(parts, data, features, labels))]
     if (weighting := parts.ensemble.weighting) and features.bags:
         found.append(_word_reasons(parts, weighting, data, features, labels))
+        found.append(_fact_reasons(parts, weighting, data, features, labels))
     for source in found:
         for row, reason in source:
             reasons[row].append(reason)
@@ -102,7 +105,7 @@ def _column_reasons(data: Dataset, credits: Doubles) -> Iterator[tuple[int, Reas
 def _word_reasons(
     parts: Parts, weighting: Weighting, data: Dataset, features: Features, labels: Rows
 ) -> Iterator[tuple[int, Reason]]:
-    texts = Texts(data)
+    texts = Texts(data, parts.space.lexicon)
     for run, passage in texts.passages(texts.runs()):
         rows = np.arange(run.start, run.stop)
         words = passage.words
@@ -119,6 +122,43 @@ def _word_reasons(
                 yield row, (totals[word], f"“{shortened(word)}”")
 
 
+def _fact_reasons(
+    parts: Parts, weighting: Weighting, data: Dataset, features: Features, labels: Rows
+) -> Iterator[tuple[int, Reason]]:
+    if not (names := fact_blocks(parts.recipe.features)):
+        return
+    cells, credits = _term_credits(parts, weighting, features, np.arange(len(data)), labels)
+    for name in names:
+        facts = named_facts(data, name, parts.space.lexicon).unique(maintain_order=True)
+        owners = facts["row"].to_numpy().astype(np.int64)
+        places, used = _places(parts, weighting, cells, name, owners, hash_strings(facts["fact"]))
+        told = (
+            facts.filter(used).with_columns(credit=credits[places]).filter(pl.col("credit") >= LEAST_CREDIT)
+        )
+        yield from ((row, (credit, fact)) for row, fact, credit in told.iter_rows())
+
+
+def _term_credits(
+    parts: Parts, weighting: Weighting, features: Features, rows: Rows, labels: Rows
+) -> tuple[Rows, Doubles]:
+    """Each entry of the rows' vectors as one sorted number, and its credit."""
+    owners, ids, values = weighting.vectors(features, rows).entries()
+    cells = owners * weighting.size + ids
+    order = np.argsort(cells)
+    return cells[order], (values * _linear_weights(parts, ids, labels[owners]))[order]
+
+
+def _places(
+    parts: Parts, weighting: Weighting, cells: Rows, block: str, owners: Rows, keys: Keys
+) -> tuple[Rows, Bools]:
+    """Where in `cells` the terms are that the model uses, and which terms those are."""
+    known = parts.space.term_ids[block].find(keys)
+    wanted = owners * weighting.size + weighting.term_starts()[block] + known
+    places = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
+    used = (known >= 0) & (cells[places] == wanted)
+    return places[used], used
+
+
 def _running_credit(
     parts: Parts,
     weighting: Weighting,
@@ -129,28 +169,18 @@ def _running_credit(
     labels: Rows,
 ) -> Doubles:
     """The passage's credit up to each character. A term's is spread over the letters that spell it."""
-    vectors = weighting.vectors(features, rows)
-    owners, ids, values = vectors.entries()
-    cells = owners * weighting.size + ids
-    order = np.argsort(cells)
-    cells, credits = cells[order], (values * _linear_weights(parts, ids, labels[owners]))[order]
+    cells, credits = _term_credits(parts, weighting, features, rows, labels)
     edges = np.zeros(len(passage.points) + 1, np.int64)
     edges[passage.words.starts] += 1
     edges[passage.words.ends] -= 1
     is_letter = np.cumsum(edges)[:-1]
     letters = np.concatenate([[0], np.cumsum(is_letter)])
     steps = np.zeros(len(edges))
-    for name, start in weighting.term_starts().items():
-        terms = term_blocks(parts.recipe.features)[name].cut(passage, parts.recipe)
-        known = parts.space.term_ids[name].find(texts.keys(terms))
-        wanted = (
-            np.repeat(np.arange(len(rows)), np.diff(texts.row_offsets(terms))) * weighting.size
-            + start
-            + known
-        )
-        places = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
-        used = (known >= 0) & (cells[places] == wanted)
-        places, starts, ends = places[used], terms.starts[used], terms.ends[used]
+    for name, block in blocks_of(parts.recipe.features, TermBlock).items():
+        terms = block.cut(passage, parts.recipe)
+        owners = np.repeat(np.arange(len(rows)), np.diff(texts.row_offsets(terms)))
+        places, used = _places(parts, weighting, cells, name, owners, texts.keys(terms))
+        starts, ends = terms.starts[used], terms.ends[used]
         each = credits[places] / np.bincount(places)[places] / np.maximum(letters[ends] - letters[starts], 1)
         steps += np.bincount(starts, each, len(steps)) - np.bincount(ends, each, len(steps))
     return np.concatenate([[0], np.cumsum(np.cumsum(steps)[:-1] * is_letter)])

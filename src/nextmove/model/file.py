@@ -5,6 +5,7 @@ from pathlib import Path
 from nextmove.base.archive import Format
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Column, Kind, Schema
+from nextmove.features.lexicon import Lexicon
 from nextmove.features.table import Space
 from nextmove.learners.binning import Binning
 from nextmove.learners.ensemble import Ensemble
@@ -29,6 +30,7 @@ MODEL_FILE = Format(
         "column": Column,
         "kind": Kind,
         "space": Space,
+        "lexicon": Lexicon,
         "ensemble": Ensemble,
         "weighting": Weighting,
         "binning": Binning,

@@ -18,6 +18,9 @@ def check_sound(parts: Parts) -> None:
     classes, ensemble, decision = len(parts.schema.classes), parts.ensemble, parts.decision
     for keys in (*parts.space.terms.values(), parts.space.levels):
         _shaped(keys, np.uint64, len(keys))
+    if lexicon := parts.space.lexicon:
+        for keys in (lexicon.keys, lexicon.targets):
+            _shaped(keys, np.uint64, len(lexicon.keys))
     features = extract_known(parts.no_rows(), parts.recipe, parts.space)
     _shaped(parts.calibration.weights, np.float64, len(ensemble.members))
     _shaped(parts.calibration.offsets, np.float64, classes)

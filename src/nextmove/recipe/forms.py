@@ -18,7 +18,7 @@ def to_plain(recipe: Recipe) -> dict[str, Any]:
 
 def from_plain(plain: dict[str, Any]) -> Recipe:
     _check_names(plain, Recipe, "recipe setting")
-    features, learners = plain.get("features", list(Recipe.features)), plain.get("learners", [])
+    features, learners = plain.get("features", []), plain.get("learners", [])
     if not isinstance(features, list) or not all(isinstance(name, str) for name in features):
         raise InputError('features must be a list of names, such as features = ["words", "pairs"].')
     if not isinstance(learners, list) or not all(isinstance(entry, dict) for entry in learners):

@@ -59,9 +59,11 @@ LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in (Linear, Naive
 
 @dataclass(frozen=True)
 class Recipe(_Settings):
-    """With no `learners`, a run screens the usual ones and fills in those that it keeps."""
+    """With no `features` or no `learners`, a run fills in the usual ones, or those of them that it keeps."""
 
-    features: tuple[str, ...] = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
+    features: tuple[str, ...] = ()
+    vocabulary: int = _between(0, 1_000_000, default=0)  # the commonest words or stems to keep; 0 for all
+    stemmer: str = "porter"
     opening: int = _between(1, 1_000_000, default=300)  # characters of a text that "characters" reads
     # A term's weight is idf ** idf_power * (naive Bayes log ratio) ** bayes_power.
     idf_power: float = _between(0, 2, default=0.7)

@@ -67,19 +67,14 @@ def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
 
 def _advice_fields(result: Diagnosis) -> dict[str, Any]:
     """A diagnostic that was skipped leaves its list empty, and its reason under `skipped`."""
-    if result.verdict is None:
-        return {}
     facts, goal = result.facts, result.card.goal
     forecast, groups, suspects = result.forecast, result.groups, facts.suspects
     parts = {"forecasts": forecast, "error_groups": groups, "suspect_labels": suspects}
-    fields: dict[str, Any] = {
-        "verdict": result.verdict.code.value,
-        "verdict_message": result.verdict.message,
-        "target": goal.target,
-        "human_level": goal.human_level,
-        **{name: [] for name, part in parts.items() if part is not None},
-        "skipped": {name: part.reason for name, part in parts.items() if isinstance(part, Skip)},
-    }
+    fields: dict[str, Any] = {name: [] for name, part in parts.items() if part is not None}
+    fields["skipped"] = {name: part.reason for name, part in parts.items() if isinstance(part, Skip)}
+    if verdict := result.verdict:
+        fields |= {"verdict": verdict.code.value, "verdict_message": verdict.message}
+        fields |= {"target": goal.target, "human_level": goal.human_level}
     if isinstance(forecast, Forecast):
         fields["forecasts"] = [asdict(step) for step in forecast.steps]
         fields["rows_for_target"] = forecast.needed and asdict(forecast.needed)

@@ -14,7 +14,7 @@ def cell_keys(data: Dataset) -> Keys:
     keys = np.empty((len(columns), len(data)), np.uint64)
     for at, column in enumerate(columns):
         values = data.frame[column.name]
-        if column.kind in (Kind.TEXT, Kind.CATEGORY):
+        if column.kind in (Kind.TEXT, Kind.CATEGORY, Kind.SOURCE):
             keys[at] = hash_strings(values)
         else:
             numbers = values.to_physical().cast(pl.Float64).to_numpy()

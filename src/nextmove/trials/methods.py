@@ -10,7 +10,7 @@ import numpy as np
 
 from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.data.dataset import Dataset
-from nextmove.features.blocks import applicable
+from nextmove.features.blocks import fitted_to
 from nextmove.features.extract import extract_training
 from nextmove.features.table import Features
 from nextmove.learners.ensemble import Trainer
@@ -46,7 +46,7 @@ class RecipeMethod:
 
 def recipe_method(data: Dataset, recipe: Recipe, seed: int, executor: Executor) -> RecipeMethod:
     """Make the features of those of the recipe's blocks that apply to the data."""
-    recipe = replace(recipe, features=applicable(recipe.features, data.schema))
+    recipe = fitted_to(recipe, data.schema)
     cells = executor.submit(cell_keys, data)
     features = extract_training(data, recipe, executor)
     name = digest(data.schema, cells.result(), data.truth)

@@ -68,7 +68,9 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
             raise InputError("--split time needs times, and these files have none. Leave it out.")
         times, order = np.arange(len(labels), dtype=np.float64), " in the file"
     if times is not None and options.method != "random":
-        timeline = cut_by_time(times, own, labels, FOLDS, share)
+        html = next((column.name for column in data.schema.columns if column.role == "html"), None)
+        is_html = (data.frame[html] != "").to_numpy() if html else None
+        timeline = cut_by_time(times, own, labels, is_html, FOLDS, share)
         later = Choice(
             "validation", f"folds, each validated on later rows{order}{timeline.caveats}", "--split random"
         )

@@ -18,7 +18,9 @@ class Timeline:
     caveats: str
 
 
-def cut_by_time(times: Doubles, own: Bools, labels: Codes, blocks: int, test_share: float) -> Timeline:
+def cut_by_time(
+    times: Doubles, own: Bools, labels: Codes, is_html: Bools | None, blocks: int, test_share: float
+) -> Timeline:
     """The cuts follow the `own` rows. An added row falls in the block of its time, and trains later ones."""
     dated = np.flatnonzero(~np.isnan(times))
     edges = np.linspace(OPENING, 1, blocks + 1) * (1 - test_share)
@@ -32,11 +34,18 @@ def cut_by_time(times: Doubles, own: Bools, labels: Codes, blocks: int, test_sha
     parts[dated] = cut(dated)
     caveats = ""
     mine = dated[own[dated]]
-    if len(mine) and _swings(labels[mine], parts[mine] + 1):
-        for label in np.unique(labels[dated]):
-            rows = dated[labels[dated] == label]
-            parts[rows] = cut(rows)
-        caveats += ", cut within each class because class shares swing with time"
+    streams = {"class because class shares swing with time": labels}
+    if is_html is not None:
+        # Newsletters that were all saved early would only train, and they are the ham that gets flagged.
+        streams["class, HTML apart, because their shares swing with time"] = (2 * labels + is_html).astype(
+            np.int32
+        )
+    for why, stream in streams.items():
+        if len(mine) and _swings(stream[mine], parts[mine] + 1):
+            for kind in np.unique(stream[dated]):
+                rows = dated[stream[dated] == kind]
+                parts[rows] = cut(rows)
+            caveats = f", cut within each {why}"
     if undated := len(times) - len(dated):
         caveats += f"; {undated:,} undated rows only train"
     return Timeline(parts, 2 * len(mine) >= int(own.sum()), caveats)
@@ -45,7 +54,7 @@ def cut_by_time(times: Doubles, own: Bools, labels: Codes, blocks: int, test_sha
 def _swings(labels: Codes, blocks: Rows) -> bool:
     table = confusion_matrix(labels, blocks.astype(np.int32), int(max(labels.max(), blocks.max())) + 1)
     sizes = table.sum(axis=1)
-    if np.any((sizes >= 5) & ((table[:, 0] < sizes / 10) | (table[:, 0] == sizes))):
+    if np.any((sizes >= 5) & ((table[:, 0] < sizes / 10) | (table[:, 0] > 0.8 * sizes))):
         return True
     table = table[np.ix_(sizes > 0, table.sum(axis=0) > 0)]
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(labels)

@@ -65,8 +65,8 @@ def _copies(data: Dataset, cells: Keys, row_keys: Keys) -> tuple[Rows, list[Choi
     # A few rows copied many times over are still copies.
     common &= common.mean() < 0.5
     copies = np.where(common, everyone, equal)
-    is_text = np.array([column.kind is Kind.TEXT for column in data.schema.columns])
-    if is_text.any():
+    is_text = np.array([column.kind in (Kind.TEXT, Kind.SOURCE) for column in data.schema.columns])
+    if any(column.kind is Kind.TEXT for column in data.schema.columns):
         merged = _join(copies, *alike_texts(Texts(data), cells[~is_text].sum(axis=0, dtype=np.uint64)))
         copies = np.where(_oversize(merged), copies, merged)
     messages = []

@@ -24,12 +24,12 @@ Evidence = tuple[str, dict[str, float | None]]
 def suspected_leaks(survey: Survey, kept: Collection[str]) -> Iterator[Finding]:
     for column in survey.columns:
         if column.name not in kept and (
-            found := _tells_all(survey, column) or _marks_one_class(survey, column)
+            found := tells_all(survey, column) or _marks_one_class(survey, column)
         ):
             yield Finding("leak", column.name, *found)
 
 
-def _tells_all(survey: Survey, column: Solo) -> Evidence | None:
+def tells_all(survey: Survey, column: Solo) -> Evidence | None:
     truth = survey.data.truth
     counts = np.bincount(truth)
     guess_error, error = 1 - counts.max() / len(truth), column.error

@@ -38,7 +38,11 @@ class Survey:
 
     data: Dataset
     units: Rows
+    parts: Rows  # each is predicted from the others
     columns: list[Solo]
+
+    def head(self, count: int) -> "Survey":
+        return Survey(part_of(self.data, slice(count)), self.units[:count], self.parts[:count], [])
 
 
 def survey(data: Dataset, rows: Rows, units: Rows) -> Survey:
@@ -50,7 +54,7 @@ def survey(data: Dataset, rows: Rows, units: Rows) -> Survey:
         for column in data.schema.columns
         if column.role is None
     ]
-    return Survey(sample, units, columns)
+    return Survey(sample, units, parts, columns)
 
 
 def solo(values: pl.Series, kind: Kind, truth: Codes, parts: Rows) -> Solo:

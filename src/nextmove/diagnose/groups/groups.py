@@ -158,7 +158,9 @@ def _measured(
 def _described(pattern: Pattern, classes: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     traits = tuple(family.describe(trait) for family, trait in pattern.traits)
     label = "any class" if pattern.label is None else shortened(classes[pattern.label])
-    return ", ".join([label, *traits]), traits
+    others = dict.fromkeys(family.describe(trait) for family, trait in pattern.companions)
+    also = ", ".join(one for one in others if one not in traits)
+    return ", ".join([label, *traits]) + f" (mostly also: {also})" * bool(also), traits
 
 
 def _gain_if_fixed(mistakes: Rows, predictions: Predictions, judged: Judgement) -> float | None:

@@ -20,6 +20,7 @@ FEWEST_MISTAKES = 4
 LEAST_LIFT, USUAL_SHARE = 1.5, 0.5  # of its class's rate and rows
 STARK_LIFT, LARGEST_SHARE = 4.0, 0.75  # a group with this many times the other rows' rate may be larger
 MOST_A_CLASS = 4
+COMPANIONS, COMPANION_LIFT, TYPICAL = 3, 4.0, 3.0
 ANCHORS, ANCHORS_A_COLUMN, PARTNERS = 24, 3, 6
 MOST_WORDS_AT_ONCE = 1 << 20
 
@@ -28,6 +29,7 @@ MOST_WORDS_AT_ONCE = 1 << 20
 class Pattern:
     label: int | None  # None for every class
     traits: tuple[tuple[Family, Trait], ...]
+    companions: tuple[tuple[Family, Trait], ...]  # other traits that most of its mistakes have
 
 
 def search(families: Sequence[Family], sample: Sample, pooled: bool) -> Iterator[Pattern]:
@@ -40,6 +42,10 @@ def search(families: Sequence[Family], sample: Sample, pooled: bool) -> Iterator
     total = sum(max(offer.weights.sum(), 1) for offer in offers)
     # Words are unlike each other, whereas a column's best ranges are all much the same.
     rooms = np.array([ANCHORS if offer.weights.sum() > 1.01 else ANCHORS_A_COLUMN for offer in offers])
+
+    def named(at: int) -> tuple[Family, Trait]:
+        return families[owners[at]], (int(traits[at, 0]), int(traits[at, 1]))
+
     labels = np.unique(sample.labels).tolist()
     strata = [(label, 1 / len(labels) / (1 + pooled)) for label in labels] + [(None, 0.5)] * pooled
     for label, share in strata:
@@ -55,9 +61,20 @@ def search(families: Sequence[Family], sample: Sample, pooled: bool) -> Iterator
             merit, best = _best(tally, own, np.log(weights[live] / total), owners[live], rooms)
             if merit + math.log(share) < -math.log(FALSE_ALARMS):
                 break
-            found = [(families[owners[at]], (int(traits[at, 0]), int(traits[at, 1]))) for at in live[best]]
+            found = [named(at) for at in live[best]]
             members = _sharpen(tally, sample, span, found, list(own[best]))
-            yield Pattern(label, tuple(found))
+            others = np.flatnonzero(
+                ~np.isin(owners[live], owners[live[best]]) | (rooms[owners[live]] == ANCHORS)
+            )
+            others = np.setdiff1d(others, best)
+            merits = tally.typicality(own[others], members) + np.log(weights[live[others]] / total)
+            typical = _varied(
+                np.where(merits > TYPICAL, merits, -np.inf),
+                owners[live[others]],
+                rooms.clip(max=1),
+                COMPANIONS,
+            )
+            yield Pattern(label, tuple(found), tuple(map(named, live[others[typical]])))
             left &= ~members
 
 
@@ -77,6 +94,16 @@ class _Tally:
 
     def mistakes(self, bits: Keys) -> Rows:
         return np.asarray(np.bitwise_count(bits[:, self._wrong] & self.left[self._wrong]).sum(axis=1))
+
+    def typicality(self, bits: Keys, members: Keys) -> Doubles:
+        """The evidence that most of a group's mistakes have a trait, and that few of the class's rows do."""
+        count, having = (
+            float(self.mistakes(members[None])[0]),
+            self.mistakes(bits & members).astype(np.float64),
+        )
+        usual = count * (np.bitwise_count(bits) @ self._columns[:, 3]) / self._totals[3]
+        is_typical = (having > count / 2) & (having > COMPANION_LIFT * usual)
+        return np.where(is_typical, _surprise(np.full(len(bits), count), having, usual), -np.inf)
 
     def evidence(self, bits: Keys, as_group: bool = True) -> Doubles:
         """-inf for a set with no excess and, `as_group`, for one too small, too large or too mild to name."""

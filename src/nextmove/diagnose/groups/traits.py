@@ -12,21 +12,13 @@ from nextmove.base.phrases import shortened
 from nextmove.data.dataset import Column, Dataset, Kind
 from nextmove.diagnose.groups.family import Coded
 from nextmove.diagnose.groups.ranges import ranges
+from nextmove.features.scripts import SCRIPTS
 
 MOST_LEVELS, FEWEST_ROWS = 100, 5
 OPENING = 1000  # characters in which a script is looked for
 DAY, ENOUGH_DAYS = 86_400, 10  # with fewer days, a range may end within one
 TIMESTAMPS = (1e8, 1e10)  # seconds; a time column outside these holds plain numbers
 WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")  # from 1970-01-01
-SCRIPTS = {
-    "accented letters": r"[\p{Latin}&&[^a-zA-Z]]",
-    "emoji": r"\p{Emoji_Presentation}",
-    "Japanese kana": r"[\p{Hiragana}\p{Katakana}]",
-    **{
-        f"{script} script": rf"\p{{sc={script}}}"
-        for script in ("Han", "Hangul", "Cyrillic", "Greek", "Arabic", "Hebrew", "Devanagari", "Thai")
-    },
-}
 
 
 def column_families(data: Dataset) -> Iterator[Coded]:
@@ -40,7 +32,7 @@ def column_families(data: Dataset) -> Iterator[Coded]:
         elif column.kind is Kind.TIME:
             yield from _times(column.name, (values.dt.epoch("us") / 1e6).to_numpy(), column.name)
         else:
-            yield from _text_shapes(values)
+            yield from _text_shapes(values) if column.kind is Kind.TEXT else ()
             yield from _mail_facts(column, values)
     if data.groups is not None and schema.group not in data.frame.columns:
         yield _categories(schema.group or "group", data.groups, None)
@@ -107,6 +99,8 @@ def _mail_facts(column: Column, texts: pl.Series) -> Iterator[Coded]:
     if column.role == "subject":
         yield _flag(texts.str.contains(r"(?i)^(\[.*?\] *)?(re|aw|sv) *:"), "a reply", "not a reply")
         yield _flag(texts.str.contains(r"(?i)^(\[.*?\] *)?fwd? *:"), "forwarded")
+    elif column.role == "html":
+        yield _flag(texts != "", "is HTML", "is plain text")
     elif column.role == "sender":
         yield _categories("sender's domain", texts.str.extract(r"@([\w.-]+)").str.to_lowercase(), None)
 

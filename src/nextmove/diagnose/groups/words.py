@@ -1,4 +1,4 @@
-"""Traits of texts: holding a word, and belonging to a cluster of texts with like words."""
+"""Traits of texts: holding a word or a fact, and belonging to a cluster of texts with like words."""
 
 from dataclasses import dataclass
 
@@ -14,8 +14,11 @@ from nextmove.diagnose.groups.sample import BITS, Sample
 from nextmove.diagnose.groups.search import FEWEST_MISTAKES
 from nextmove.diagnose.groups.topics import find_topics
 from nextmove.features.bags import Bag, TermIds
+from nextmove.features.blocks import fitted_to
+from nextmove.features.counting import fact_blocks, named_facts
 from nextmove.features.extract import extract_training
-from nextmove.features.table import Features
+from nextmove.features.hashing import hash_strings
+from nextmove.features.table import Features, Space
 from nextmove.features.texts import PROSE_ROLES, Texts
 from nextmove.recipe.recipe import Recipe
 
@@ -23,16 +26,24 @@ MOST_WORDS = 5000  # those that the most mistakes hold
 WEIGHT = 4.0  # of all words together, where a column has 1
 COMMON_WORDS = 100  # down to about this rank words weigh the same, and then ever less
 USUAL = 0.3  # of the texts must hold a word, for lacking it to be a trait
+LACKING = 0.1  # the weight of that trait beside holding the word, since it names a group less well
+MOST_ROWS_FOR_FACTS = 100_000  # where they would be made for this search alone
 NAMING_WORDS = 3
 
 
 def word_families(data: Dataset, rows: Rows, features: Features | None) -> list[Family]:
     """For these `rows` of the data. Its `features` are used if they have its words."""
     if features is None or "words" not in features.bags:
-        features = extract_training(data, Recipe(features=("words",)))
-    words = Words(data, rows, features.bags["words"], features.space.terms["words"])
+        blocks = ("words", "body", "routing") if len(data) <= MOST_ROWS_FOR_FACTS else ("words",)
+        features = extract_training(data, fitted_to(Recipe(blocks), data.schema))
+    space, bags = features.space, features.bags
+    words = Words(data, rows, bags["words"], "words", space)
+    families: list[Family] = [
+        words,
+        *(Facts(data, rows, bags[name], name, space) for name in fact_blocks(tuple(bags))),
+    ]
     if (topics := find_topics(words.bag, rows)) is None:
-        return [words]
+        return families
     codes, telling = topics
 
     def describe(topic: int, _: int) -> str:
@@ -40,7 +51,7 @@ def word_families(data: Dataset, rows: Rows, features: Features | None) -> list[
         names = [f"“{word}”" for word in spelt if any(map(str.isalpha, word))] or list(spelt)
         return f"texts about {' '.join(names[:NAMING_WORDS])}"
 
-    return [words, Coded(None, codes, [(topic, topic) for topic in range(len(telling))], describe)]
+    return [*families, Coded(None, codes, [(topic, topic) for topic in range(len(telling))], describe)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +61,8 @@ class Words:
     data: Dataset
     rows: Rows
     bag: Bag
-    keys: Keys
+    block: str
+    space: Space
     column = None
 
     def offer(self, sample: Sample) -> Offer:
@@ -71,7 +83,7 @@ class Words:
         return Offer(
             np.stack([np.append(tried, tried[usual]), np.repeat([1, 0], [len(tried), usual.sum()])], axis=1),
             np.concatenate([bits, ~bits[usual] & sample.present]),
-            np.append(weights, weights[usual]),
+            np.append(weights, LACKING * weights[usual]),
         )
 
     def finer(self, sample: Sample, trait: Trait) -> None:
@@ -88,17 +100,33 @@ class Words:
 
     def spell(self, word: int) -> tuple[str, str]:
         """Its column, where that matters, and its letters. Only its hash is kept, so a text is cut again."""
-        texts = Texts(part_of(self.data, self._owners(np.array([np.argmax(self.bag.ids == word)]))))
+        texts = Texts(self._holder(word), self.space.lexicon)
         ((_, passage),) = texts.passages(texts.runs())
         terms = passage.words
-        at = np.argmax(texts.keys(terms) == self.keys[word])
+        at = np.argmax(texts.keys(terms) == self.space.terms[self.block][word])
         name = texts.names[np.searchsorted(terms.offsets, at, side="right") - 1]
         is_prose = any(one.name == name and one.role in PROSE_ROLES for one in self.data.schema.columns)
         spelt = shortened(passage.text[terms.starts[at] : terms.ends[at]])
         return "" if is_prose or len(texts.names) == 1 else name, spelt
 
+    def _holder(self, word: int) -> Dataset:
+        return part_of(self.data, self._owners(np.array([np.argmax(self.bag.ids == word)])))
+
     def _owners(self, entries: Rows) -> Rows:
         return np.searchsorted(self.bag.offsets, entries, side="right") - 1
+
+
+class Facts(Words):
+    def describe(self, trait: Trait) -> str:
+        facts = named_facts(self._holder(trait[0]), self.block, self.space.lexicon)["fact"]
+        fact = facts[int(np.argmax(hash_strings(facts) == self.space.terms[self.block][trait[0]]))]
+        return str(
+            fact
+            if trait[1]
+            else fact.replace("has ", "has no ", 1)
+            if fact.startswith("has ")
+            else f"not “{fact}”"
+        )
 
 
 @kernel

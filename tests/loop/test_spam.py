@@ -1,0 +1,135 @@
+import base64
+import mailbox
+import quopri
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import numpy as np
+import pytest
+from samples import messages, patients
+
+import nextmove
+from nextmove.recipe.recipe import Linear, Recipe
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def write_mail(folder, count=300, header=lambda number, label: "", body=lambda number, label, text: text):
+    for number, (text, label) in enumerate(messages(count).rows()):
+        (folder / label).mkdir(parents=True, exist_ok=True)
+        date = format_datetime(START + timedelta(hours=number))
+        head = f"{header(number, label)}From: a@example.com\nDate: {date}\nSubject: note\n"
+        (folder / label / f"{number}.eml").write_text(f"{head}\n{body(number, label, text)}\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return nextmove.run(write_mail(tmp_path_factory.mktemp("mail")), workspace=None).model
+
+
+def test_disguises_that_training_never_saw_do_not_hide_spam(model, tmp_path):
+    model.save(tmp_path / "m")
+    ways = ["jackpot", "j4ckp0t", "j a c k p o t", "jасkроt", "jack\u200bpot", "jakcpot", "lunch"]
+    mails = [
+        f"Subject: note\nContent-Type: text/plain; charset=utf-8\n\nbaken {way} lomir".encode()
+        for way in ways
+    ]
+    assert nextmove.load(tmp_path / "m").predict(mails).tolist() == ["spam"] * 6 + ["ham"]
+    assert model.predictions(mails, explain=True)["why"][1].startswith("“j4ckp0t”")
+
+
+def test_one_message_has_one_score_however_it_is_stored(model, tmp_path):
+    text = "<p>Příliš jackpot</p>\nFrom here <a href='http://example.com/a'>on</a>\n".encode()
+    head = b"Received: from a.example.net ([203.0.113.9])\n\tby b; 5 Jan 2027 10:00 +0000\nSubject: note\n"
+    head += b"Content-Type: text/html; charset=utf-8\n"
+    encodings = {
+        "8bit": text,
+        "base64": base64.encodebytes(text),
+        "quoted-printable": quopri.encodestring(text),
+    }
+    forms = [
+        (head + f"Content-Transfer-Encoding: {name}\n\n".encode() + body)
+        .replace(b"\n", end)
+        for name, body in encodings.items()
+        for end in (b"\n", b"\r\n")
+    ]  # fmt: skip
+    for box in (mailbox.mbox(tmp_path / "a.mbox"), mailbox.Maildir(tmp_path / "maildir")):
+        for raw in forms[::2]:
+            box.add(raw)
+        box.close()
+    scores = np.concatenate([model.predict_proba(forms), model.predict_proba(tmp_path)])
+    assert len(scores) == 12 and len(np.unique(scores[:, 1])) == 1
+
+
+def test_a_message_nested_past_the_limit_is_scored_from_its_raw_text(model):
+    deep = "".join(f"Content-Type: multipart/mixed; boundary=b{at}\n\n--b{at}\n" for at in range(3000))
+    assert model.predictions([f"Subject: note\n{deep}\njackpot".encode()])["error"].to_list() == [None]
+
+
+def test_a_filters_headers_are_not_learned_from(tmp_path):
+    folder = write_mail(
+        tmp_path, header=lambda _, label: f"X-Spam-Flag: {label}\n", body=lambda *own: own[2][:40]
+    )
+    result = nextmove.run(folder, workspace=None)
+    assert not result.details.card.beats_guessing and not result.details.facts.leaks
+
+
+def test_a_header_that_gives_the_label_away_is_named_and_can_be_settled(tmp_path):
+    def header(_, label):
+        return f"Delivered-To: {label}@example.org\n" + "X-Trap: 1\n" * (label == "spam")
+
+    folder = write_mail(tmp_path, header=header, body=lambda *own: own[2][:40])
+    result = nextmove.run(folder, workspace=None)
+    assert {(one.code, one.column) for one in result.findings} >= {
+        ("leak", "X-Trap"),
+        ("telling_header", "Delivered-To"),
+    }
+    assert result.metric.value > 0.95 and result.details.without_leaks.value < 0.6
+    assert result.model.predictions([b"X-Trap: 1\nSubject: note\n\nx"], explain=True)["why"][0].startswith(
+        "has header x-trap"
+    )
+    ignored, kept = (nextmove.run(folder, workspace=None, **{how: "x-trap"}) for how in ("ignore", "keep"))
+    assert (
+        ignored.metric.value < 0.6 < kept.metric.value
+        and not kept.details.facts.leaks + ignored.details.facts.leaks
+    )
+    with pytest.raises(nextmove.InputError, match="X-Tarp"):
+        nextmove.run(folder, workspace=None, ignore="X-Tarp")
+
+
+def test_html_ham_that_is_all_early_is_still_validated_and_becomes_a_group(tmp_path):
+    def is_newsletter(number, label):
+        return label == "ham" and number < 200 and number % 4 == 1
+
+    def header(number, label):
+        return "Content-Type: text/html\n" * (is_newsletter(number, label) or label == "spam")
+
+    def body(number, label, text):
+        return f"{text} jackpot" if is_newsletter(number, label) else text
+
+    result = nextmove.run(write_mail(tmp_path, 800, header, body), workspace=None)
+    group = result.error_groups[0]
+    assert group.kind == "false_positive" and len(group.ids) > 15 and "HTML" in group.description
+
+
+def test_a_promise_over_time_keeps_a_reserve():
+    random, timed = (
+        nextmove.run(patients(6000), max_fpr=0.04, split=how, workspace=None) for how in ("random", "time")
+    )
+    assert (
+        timed.details.card.rates.false_positive_rate.value
+        < 0.02
+        < random.details.card.rates.false_positive_rate.value
+    )
+
+
+def test_the_vocabulary_keeps_the_commonest_words_and_stems_join_forms():
+    small = nextmove.run(
+        messages(), recipe=Recipe(("words",), vocabulary=5, learners=(Linear(),)), workspace=None
+    )
+    assert len(small.model.parts.space.terms["words"]) == 5 and small.metric.value == 1
+    stemmed = nextmove.run(messages(), recipe=Recipe(("stems", "body", "disguises")), workspace=None).model
+    assert stemmed.predict(["jackpots baken", "baken"]).tolist() == ["spam", "ham"]
+    with pytest.raises(nextmove.InputError, match="german"):
+        nextmove.run(messages(), recipe=Recipe(("stems",), stemmer="germna"), workspace=None)
