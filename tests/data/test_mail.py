@@ -76,8 +76,8 @@ def test_html_is_reduced_to_text_and_kept_as_source():
 
 
 def test_a_plain_alternative_is_preferred_but_the_html_is_kept():
-    message = read_message(multipart("alternative", HTML, "Content-Type: text/plain\n\nplain words"))
-    assert (message.body, message.html) == ("plain words", HTML.partition("\n\n")[2])
+    message = read_message(multipart("alternative", HTML, "Content-Type: text/plain\n\n" + "words" * 50))
+    assert (message.body, message.html) == ("words" * 50, HTML.partition("\n\n")[2])
 
 
 def test_deeply_nested_html_keeps_its_text():
@@ -130,3 +130,26 @@ def test_a_flood_of_encoded_words_is_not_decoded():
 
 def test_a_raw_byte_in_an_encoded_word_is_kept():
     assert read_message(b"Subject: =?iso-8859-1?Q?Fr\xf6sche?=\n\nx").subject == "Frösche"
+
+
+def test_a_stand_in_plain_part_does_not_hide_the_html():
+    assert (
+        "Viagra"
+        in read_message(multipart("alternative", "Content-Type: text/plain\n\nSee online", HTML)).body
+    )
+
+
+def test_a_raw_subject_is_in_the_charset_of_the_text():
+    raw = "Subject: Привет\nContent-Type: text/plain; charset=koi8-r\n\nмир".encode("koi8-r")
+    assert read_message(raw).subject == "Привет"
+
+
+def test_a_filters_report_is_unwrapped():
+    original = "From: a@example.net\nSubject: offer\n\nbuy now"
+    report = multipart(
+        "mixed",
+        "\nSpam detection software",
+        f"Content-Type: message/rfc822; x-spam-type=original\n\n{original}",
+    )
+    assert read_message(b"To: b\nX-Spam-Flag: YES\n" + report) == read_message(original.encode())
+    assert "detection" in read_message(report).body

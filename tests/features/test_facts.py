@@ -102,3 +102,46 @@ def test_a_plain_note_has_no_facts_and_any_text_column_can_have_them():
 def test_repeated_pieces_give_facts_and_no_error(piece):
     head = f"To: a@b.org\nSubject: {piece * 3000}\nContent-Type: text/html\n\n"
     assert "is HTML" in facts(head + piece * 3000, "body") and facts(head, "routing")
+
+
+@pytest.mark.parametrize(
+    ("header", "fact", "never"),
+    [
+        ("Authentication-Results: mx; arc=pass (i=1 spf=pass); spf=softfail", "SPF softfail", "SPF pass"),
+        ("Received: from x (unknown [IPv6:2001:db8::1]) by y", "relay network 2001:db8", ""),
+        ("Received: from [8.8.8.8] (unknown [203.0.113.5]) by y", "relay network 203", "relay network 8"),
+        (
+            "Received: from dsl.isp.net ([203.0.113.5]:44 helo=bank.com) by y",
+            "relay isp.net",
+            "a relay has no reverse name",
+        ),
+        ("From: a@shop.me.uk (help@bank.com)", "From at shop.me.uk", "From at bank.com"),
+        ('To: "Recipient a@b.com" <a@b.com>', "recipients: 1", "recipients are undisclosed"),
+        (
+            "Date: 1 Jan 2020 10:00:00 GMT\nReceived: by y; 1 Jan 2027 10:00 +0000",
+            "Date is over a day before arrival",
+            "",
+        ),
+        ("X-Some-Appliance: hit\nX-Priority: 1", "has header x-priority", "has header x-some-appliance"),
+    ],
+)
+def test_headers_as_servers_write_them(header, fact, never):
+    found = facts(f"{header}\n\nx", "routing")
+    assert fact in found and never not in found
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "SPAM: Re: hi",
+        "Re: [SPAM score 5.3] hi",
+        "Re: ***SPAM(5.3)*** hi",
+        "[Likely Spam] Re: hi",
+        "Re: hi [BULK]",
+    ],
+)
+def test_a_filters_tag_is_taken_out_of_the_subject(subject):
+    (data,) = stream_inputs(
+        [f"Subject: {own}\n\nx".encode() for own in (subject, "[Spambayes] on spam")], SCHEMA
+    )
+    assert data.frame["subject"].to_list() == ["Re: hi", "[Spambayes] on spam"]

@@ -12,7 +12,8 @@ from nextmove.features.terms import Passage
 
 KNOWN = (
     "cheap mortgage and watches, click for free money! we'll go in to the data base: it's well into its "
-    "database. příliš žluťoučký kůň, byt. café, работа и cop, mp3 and win32 for $5"
+    "database. příliš žluťoučký kůň, byt. café, работа и cop, mp3 and win32 for $5 "
+    "call list boss shall bugs aliens"
 )
 LEXICON = learn_lexicon([Passage(pl.DataFrame({"text": [KNOWN] * 5}))])
 
@@ -41,9 +42,11 @@ def read(text):
         ("mo\u200dney", "money", INVISIBLE),
         ("mo\u00adney", "money", INVISIBLE),
         ("mortgaaage", "mortgage", NEAR),
-        ("morgage", "mortgage", NEAR),
+        ("morgage", "mortgage", 0),
         ("mortgaeg", "mortgage", NEAR),
-        ("mortxage", "mortgage", NEAR),
+        ("mortxage", "mortgage", 0),
+        ("ᴍᴏɴᴇʏ", "money", LOOKALIKE),
+        ("m  o  n  e  y", "money", SPLIT),
         ("mörtgàge", "mortgage", 0),
         ("𝐦𝐨𝐧𝐞𝐲", "money", 0),
     ],
@@ -62,7 +65,7 @@ def test_a_disguised_word_becomes_the_plain_one_and_says_how_it_was_disguised(wr
         "сор молоко",
         "免费中奖，快来",
         "ΣΟΦΟΣ हिन्दी",
-        "x86 4x4 1st 2002 free!",
+        "x86 4x4 1st 2002 free! (all 80s sha1 bug 655 a lens clocks",
         "👨\u200d👩\u200d👧",
     ],
 )
@@ -71,7 +74,7 @@ def test_honest_writing_wears_no_disguise(text):
 
 
 def test_known_words_are_left_as_they_are():
-    passage = read(KNOWN)
+    passage = read(f"{KNOWN} сор")
     assert np.array_equal(passage.words.keys, passage.written.keys)
 
 

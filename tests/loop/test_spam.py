@@ -77,25 +77,28 @@ def test_a_filters_headers_are_not_learned_from(tmp_path):
 
 def test_a_header_that_gives_the_label_away_is_named_and_can_be_settled(tmp_path):
     def header(_, label):
-        return f"Delivered-To: {label}@example.org\n" + "X-Trap: 1\n" * (label == "spam")
+        return f"Delivered-To: {label}@example.org\n" + "Organization: 1\nX-Trap: 1\n" * (label == "spam")
 
     folder = write_mail(tmp_path, header=header, body=lambda *own: own[2][:40])
     result = nextmove.run(folder, workspace=None)
     assert {(one.code, one.column) for one in result.findings} >= {
-        ("leak", "X-Trap"),
+        ("leak", "Organization"),
         ("telling_header", "Delivered-To"),
+        ("telling_header", "X-Trap"),
     }
     assert result.metric.value > 0.95 and result.details.without_leaks.value < 0.6
-    assert result.model.predictions([b"X-Trap: 1\nSubject: note\n\nx"], explain=True)["why"][0].startswith(
-        "has header x-trap"
+    assert result.model.predictions([b"Organization: 1\nSubject: note\n\nx"], explain=True)["why"][
+        0
+    ].startswith("has header organization")
+    ignored, kept = (
+        nextmove.run(folder, workspace=None, **{how: "organization"}) for how in ("ignore", "keep")
     )
-    ignored, kept = (nextmove.run(folder, workspace=None, **{how: "x-trap"}) for how in ("ignore", "keep"))
     assert (
         ignored.metric.value < 0.6 < kept.metric.value
         and not kept.details.facts.leaks + ignored.details.facts.leaks
     )
-    with pytest.raises(nextmove.InputError, match="X-Tarp"):
-        nextmove.run(folder, workspace=None, ignore="X-Tarp")
+    with pytest.raises(nextmove.InputError, match="Organisation"):
+        nextmove.run(folder, workspace=None, ignore="Organisation")
 
 
 def test_html_ham_that_is_all_early_is_still_validated_and_becomes_a_group(tmp_path):
@@ -133,3 +136,19 @@ def test_the_vocabulary_keeps_the_commonest_words_and_stems_join_forms():
     assert stemmed.predict(["jackpots baken", "baken"]).tolist() == ["spam", "ham"]
     with pytest.raises(nextmove.InputError, match="german"):
         nextmove.run(messages(), recipe=Recipe(("stems",), stemmer="germna"), workspace=None)
+
+
+def test_a_recipes_own_settings_stand_and_the_others_suit_mail(tmp_path):
+    recipe = nextmove.run(
+        write_mail(tmp_path), recipe=Recipe(("words",), opening=300), workspace=None
+    ).details.facts.recipe
+    assert (recipe.opening, recipe.idf_power) == (300, 1.2)
+
+
+@pytest.mark.parametrize("name", ["From", "sender"])
+def test_ignoring_the_sender_takes_both_the_column_and_the_header(tmp_path, name):
+    model = nextmove.run(write_mail(tmp_path), ignore=[name, "X-Spam-Status"], workspace=None).model
+    scores = model.predict_proba(
+        [f"From: a@{host}\nSubject: note\n\nx".encode() for host in ("example.com", "b.org")]
+    )
+    assert scores[0, 0] == scores[1, 0]

@@ -7,7 +7,7 @@ import polars as pl
 MOST_LINES = 300
 # Written on or after delivery by a filter, a mail program or a mail store. They say where the message was
 # filed, and new mail will not have them.
-_TELLING = "spam|junk|virus|phish|bogo|scan|filter|sieve|label|folder|keyword|antiabuse"
+_TELLING = "spam|junk|virus|phish|bogo|scann|filter|sieve|label|folder|-keyword|quarantine|bayes|rbl|dnsbl"
 _PRODUCTS = (
     "nextmove|mozilla|evolution|kmail|gm|gmail|account|apple|offlineimap|getmail|fetchmail|gnus|vm|sylpheed|"
     "claws|ms-exchange|microsoft|forefront|barracuda|proofpoint|ironport|mimecast|amavis|razor|pyzor|dcc|"
@@ -19,8 +19,11 @@ AFTER_DELIVERY = (
 )
 # These change with how the message is encoded or stored, not with what it says.
 PACKAGING = r"mime-version|content-[!-9;-~]+|lines|x-mime-autoconverted"
-_VERDICT = r"(?:possible |probable |suspected )?(?:spam|junk)[\s:?!\d./*]*"
-FILTER_TAG = rf"(?i)^(?:\s*(?:[\[({{]|\*{{2,}})\s*{_VERDICT}(?:[\])}}]|\*{{2,}}):?)+\s*"
+_VERDICT = r"\b(?:anti)?(?:spam|junk|bulk|phishing)\b"
+FILTER_TAG = (
+    rf"(?i)(?:[\[{{][^\[\]{{}}]{{0,12}}{_VERDICT}[^\[\]{{}}]{{0,14}}[\]}}]|\({_VERDICT}\??\)"
+    rf"|[*+]+ ?{_VERDICT}[^*+]{{0,10}}[*+]+|^\s*spam ?:):?\s*"
+)
 
 
 def learnable(blocks: pl.Series) -> pl.Series:
@@ -43,4 +46,4 @@ def header_lines(headers: pl.Series) -> pl.DataFrame:
 
 def untagged(subjects: pl.Series) -> pl.Series:
     """Without a filter's mark, such as ***SPAM***."""
-    return subjects.str.replace(FILTER_TAG, "")
+    return subjects.str.replace_all(FILTER_TAG, "")

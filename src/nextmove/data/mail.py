@@ -1,6 +1,7 @@
 """One raw message to one row. A new column is a field of Message and a line of MAIL_COLUMNS."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email import message_from_bytes
 from typing import cast
@@ -33,6 +34,8 @@ QUOTED_FROM = re.compile(rb"\n>+From ")
 HEADER_LINE = re.compile(rb"[!-9;-~]+[ \t]*:")
 RAW_HEADER = re.compile(rf"\n((?i:{'|'.join(HEADERS_READ)}))[ \t]*:(.*(?:\n[ \t].*)*)", re.ASCII)
 FOLD = re.compile(r"\n[ \t]+")
+WRAPPED = re.compile(rb"\nX-Spam-Flag: YES")
+CHARSET_WITHIN, SHORT_TEXT = 20_000, 200
 ENCODED_WORD = re.compile(rb"=\?[^?\s]+\?[qQ]\?[^?\n]*\?=")
 
 
@@ -54,6 +57,8 @@ def read_message(raw: bytes) -> Message:
         return Message(body=decode(raw), malformed="yes", stamps=(envelope,))
     raw = raw.rstrip(b"\n") + b"\n"
     head = raw[: raw.find(b"\n\n") + 1 or None]
+    if WRAPPED.search(head) and (original := _original(raw)):
+        return read_message(original)
     found = _Found()
     headers, body, malformed = _parsed(raw, head, found)
     subject, sender, received, date = headers
@@ -69,6 +74,23 @@ def read_message(raw: bytes) -> Message:
     )
 
 
+def _original(raw: bytes) -> bytes | None:
+    """SpamAssassin delivers what it flags as an attachment to its report."""
+    with suppress(ParseError):
+        for part in parse_email_tree(raw, mode="lazy").children:
+            if "x-spam-type=original" in _header(part, "Content-Type"):
+                return part.content
+    return None
+
+
+def _mended(head: bytes, raw: bytes) -> bytes:
+    """8-bit headers are in the charset of the text, where the parser would take them for Latin-1."""
+    head = ENCODED_WORD.sub(_escaped, head)
+    declared = CHARSET.search(raw[:CHARSET_WITHIN].decode("latin-1"))
+    is_utf8 = head.decode(errors="replace").encode() == head
+    return head if is_utf8 or not declared else _decoded(head, declared[0]).encode()
+
+
 def _parsed(raw: bytes, head: bytes, found: _Found) -> tuple[list[str], str, bool]:
     """The values of HEADERS_READ, the text, and whether the message is malformed."""
     rest, headers = len(head) + 1, None
@@ -76,7 +98,7 @@ def _parsed(raw: bytes, head: bytes, found: _Found) -> tuple[list[str], str, boo
         # Decoding a header takes time in the square of their number.
         return _raw_headers(decode(head)), decode(raw[rest:]), True
     try:
-        mended = raw if head.isascii() else ENCODED_WORD.sub(_escaped, head) + raw[len(head) :]
+        mended = raw if head.isascii() else _mended(head, raw) + raw[len(head) :]
         root = parse_email_tree(mended, mode="lazy")
         headers = [_header(root, name) for name in HEADERS_READ]
         body = _text_of(root, found)
@@ -141,9 +163,10 @@ def _text_of(part: PyLazyMimePart, found: _Found, wanted: bool = True) -> str:
     if kind == "multipart/alternative":
         texts: list[str] = []
         for child in sorted(children, key=lambda child: child.content_type != "text/plain"):
-            is_read = child.content_type == "text/plain" or not texts
+            # A line such as "view this in a browser" stands in for the text, and does not say it.
+            is_read = child.content_type == "text/plain" or sum(map(len, texts)) < SHORT_TEXT
             text = _text_of(child, found, wanted and is_read).strip()
-            texts += [text] if text and is_read else []
+            texts += [text] if text and is_read and text not in texts else []
         return "\n\n".join(texts)
     if children:
         texts = [_header(children[0], "Subject")] if part.is_message else []

@@ -1,5 +1,6 @@
 """Labelled cells to a Dataset with a Schema of its own."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
 from nextmove.data.assemble import labelled_rows, row_groups, row_ids, row_times, unread_choices
-from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.cells import Cells, Names, as_text, fold
 from nextmove.data.convert import Converted, convert, stated_types
 from nextmove.data.dataset import Column, Dataset, Kind, Schema
+from nextmove.data.headers import AFTER_DELIVERY
 from nextmove.data.kinds import infer
 from nextmove.data.labels import find_classes
 from nextmove.data.message import MAIL_COLUMNS, TEXT_COLUMN, as_one_text
@@ -99,7 +101,7 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         {known.require(name) for name in given if not _is_header(name, cells)}
         for given in (options.ignore, options.keep)
     )
-    aside = {group, *ignore} - keep
+    aside = {group, *ignore, *["sender"] * ("from" in map(fold, options.ignore))} - keep
     offered = MAIL_COLUMNS if cells.source == "mail" else (TEXT_COLUMN,)
     if not (columns := tuple(column for column in offered if column.name not in aside)):
         raise InputError(NO_INPUTS)
@@ -127,6 +129,8 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
 def _is_header(name: str, cells: Cells) -> bool:
     if cells.source != "mail" or Names(cells.frame.columns).find(name):
         return False
+    if re.fullmatch(AFTER_DELIVERY, name.lower()):
+        return True
     return bool(cells.frame["headers"].str.contains(f"\n{name.lower()}:", literal=True).any())
 
 

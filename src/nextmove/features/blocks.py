@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -62,7 +62,7 @@ BLOCKS: dict[str, Block] = {
     "words": TermBlock(Kind.TEXT, 0.85, lambda passage, _: passage.words),
     "stems": TermBlock(Kind.TEXT, 0.85, lambda passage, recipe: stems(passage, recipe.stemmer)),
     "pairs": TermBlock(Kind.TEXT, 0.65, lambda passage, _: passage.pairs),
-    "characters": TermBlock(Kind.TEXT, 1.0, lambda passage, recipe: passage.characters(recipe.opening)),
+    "characters": TermBlock(Kind.TEXT, 1.0, lambda passage, recipe: passage.characters(recipe.settled()[0])),
     "disguises": BagBlock(Kind.TEXT, 0.1),
     "body": FactBlock(Kind.TEXT, 0.25, body_facts),
     "routing": FactBlock(Kind.SOURCE, 0.3, lambda data: routing_facts(data.frame["headers"]), "headers"),
@@ -73,7 +73,7 @@ BLOCKS: dict[str, Block] = {
 }
 USUAL = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
 USUAL_FOR_MAIL = ("words", "pairs", "characters", "disguises", "body", "routing", "lengths", "categories")
-MAIL_SETTINGS = {"opening": 100, "idf_power": 1.2}
+MAIL_OPENING, MAIL_IDF_POWER = 100, 1.2
 
 
 def fitted_to(recipe: Recipe, schema: Schema) -> Recipe:
@@ -81,17 +81,16 @@ def fitted_to(recipe: Recipe, schema: Schema) -> Recipe:
     for name in recipe.features:
         if name not in BLOCKS:
             raise unknown("feature block", name, BLOCKS)
-    if not recipe.features and schema.source == "mail":
-        unset: dict[str, Any] = {
-            name: own for name, own in MAIL_SETTINGS.items() if getattr(recipe, name) == getattr(Recipe, name)
-        }
-        recipe = replace(recipe, features=USUAL_FOR_MAIL, **unset)
-    names = recipe.features or USUAL
+    if recipe.stemmer != Recipe.stemmer and "stems" not in recipe.features:
+        raise InputError('The recipe names a stemmer, but makes no stems. Add "stems" to its features.')
+    is_mail = schema.source == "mail"
+    names = recipe.features or (USUAL_FOR_MAIL if is_mail else USUAL)
+    opening, idf_power = recipe.settled(MAIL_OPENING, MAIL_IDF_POWER) if is_mail else recipe.settled()
     useful = tuple(name for name in names if BLOCKS[name].columns(schema))
     if not useful:
         fitting = ", ".join(name for name, block in BLOCKS.items() if block.columns(schema))
         raise InputError(f"None of the recipe's features reads a column of this data. These do: {fitting}.")
-    return replace(recipe, features=useful)
+    return replace(recipe, features=useful, opening=opening, idf_power=idf_power)
 
 
 def blocks_of(names: tuple[str, ...], kind: type[Found]) -> dict[str, Found]:

@@ -12,7 +12,8 @@ from nextmove.features.texts import PROSE_ROLES
 # Characters that are read, of a text for its style and of HTML for its tags.
 OPENING, MARKUP_OPENING = 600, 8000
 MOST_LINKS = 40
-LINK = r"(?:https?://|HTTPS?://|www\.)[a-zA-Z0-9_.%@:&#;=-]+"  # as far as the end of its host
+# As far as the end of its host.
+LINK = r"(?:[hH](?:ttps?|TTPS?)://|www\.)(?:[a-zA-Z0-9_.%@:-]|&#[0-9]{2,3};[a-z0-9&.])+"
 IS_HTML = r"(?i)<(?:html|body|div|p|a|br|font|table|span|img)[\s/>]"
 TAGS = ("table", "font", "img", "form", "script", "iframe", "style", "center", "div", "!--")
 HIDDEN = (
@@ -20,7 +21,7 @@ HIDDEN = (
     r"|font-size\s*:\s*[12]p[xt]"
 )
 WHITE = r"""\s*[=:]\s*["']?\s*(?:#?fff(?:fff)?\b|white)"""
-SHOWN_LINK = rf"""<a\s[^<>]*href\s*=\s*["']?https?://({HOST})[^<>]*>\s*(?:<[^a/][^<>]*>\s*)*(?:https?://|www\.)({HOST})"""
+SHOWN_LINK = rf"""<a\s[^<>]*href\s*=\s*["']?https?://({HOST})[^<>]*>\s*(?:<[^a/][^<>]*>\s*)*(?:https?://)?((?:[a-z0-9-]+\.)+[a-z]{{2,}})[/\s<]"""
 MONEY = r"[$€£¥] ?[0-9]|[0-9] ?(?:[$€£¥]|USD|EUR|[dD]ollars)"
 
 
@@ -67,7 +68,7 @@ def _style(frame: pl.DataFrame, name: str) -> Iterator[pl.DataFrame]:
 def _links(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     link, host = pl.col("link"), pl.col("host")
     found = pl.col("text").str.extract_all(LINK).list.unique(maintain_order=True).list.head(MOST_LINKS)
-    links = frame.select("row", link=found).explode("link").drop_nulls()
+    links = frame.select("row", link=found).explode("link").filter(~link.str.ends_with("w3.org"))
     links = links.with_columns(host=link.str.to_lowercase().str.extract(r"^(?:.*[/@])?([a-z0-9.-]*[a-z0-9])"))
     is_numeric = host.str.contains(NUMERIC_HOST)
     yield stated(

@@ -10,9 +10,9 @@ from nextmove.base.arrays import Keys, Rows
 from nextmove.features.hashing import hash_strings
 
 HOST = r"[a-z0-9-]+(?:\.[a-z0-9-]+)+"
-NUMERIC_HOST = r"^[\d.]+$"
+NUMERIC_HOST = r"^(?:[0-9.]+|0x[0-9a-f]+)$"
 # The registered name: the last two labels, or three under a suffix such as co.uk.
-_DOMAIN = r"[^.]+\.(?:(?:com?|net|org|ac|edu|gov|ne|or)\.[a-z]{2}|[^.]+)$"
+_DOMAIN = r"[^.]+\.(?:(?:com?|net|org|ac|edu|gov|ne|or|me|ltd|plc|gob|go|gr)\.[a-z]{2}|[^.]+)$"
 
 
 def domain(host: pl.Expr) -> pl.Expr:

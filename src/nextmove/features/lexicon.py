@@ -1,7 +1,7 @@
 """The words of the training texts, as far as repairing a disguised one needs them. It sees no labels.
 
-A word's outline is its letters with look-alikes made the same and repeats dropped: "m0rtgaage" and "mortgage"
-have one outline. Only hashes are kept.
+A word's outline is its letters with look-alikes made the same, and none more than twice running:
+"m0rtgage" and "mortgage" have one outline. Only hashes are kept.
 """
 
 from collections.abc import Iterable
@@ -22,10 +22,8 @@ LONGEST, SHORTEST, SHORTEST_NEAR = 20, 3, 5  # letters
 COMMON_TEXTS, COMMON_SHARE, MOST_COMMON = 4, 0.0005, 30_000
 # What `targets` holds for a word itself. For an outline it holds the key of its commonest word.
 KNOWN, COMMON = np.uint64(1), np.uint64(2)
-WHOLE, SHORTENED = (
-    np.uint64(0x5A17),
-    np.uint64(0xDE1E7E),
-)  # start the hash of an outline, and of one less a letter
+# These start the hash of an outline, and of one less a letter. SHORTENED + n is for one less its letter n.
+WHOLE, SHORTENED = 0x5A17, 0xDE1E7E
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +60,7 @@ def learn_lexicon(passages: Iterable[Passage]) -> Lexicon:
     common = known[counts[known] >= max(COMMON_TEXTS, COMMON_SHARE * texts)][:MOST_COMMON]
     targets = common[(letters[common] > 0).sum(axis=1) >= SHORTEST]
     targets = targets[~((letters[targets] > 47) & (letters[targets] < 58)).any(axis=1)]
-    outlines = np.zeros((len(targets), LONGEST), np.uint64)
+    outlines = np.zeros((len(targets), 2 * LONGEST), np.uint64)
     _outlines(letters[targets], LETTERS, KINDS, np.empty(LONGEST + 1, np.uint32), outlines)
     all_keys = np.concatenate([keys[known], outlines[outlines > 0]])
     marks = np.where(np.arange(len(known)) < len(common), COMMON, KNOWN)
@@ -78,15 +76,15 @@ def add_letter(point: int, letters: Points, kinds: Bytes, outline: Points, lengt
         if kinds[point] == INVISIBLE or kinds[point] == MARK:
             return length
         point = letters[point]
-    if length > LONGEST or (length > 0 and outline[length - 1] == point):
+    if length > LONGEST or (length > 1 and outline[length - 2] == outline[length - 1] == point):
         return length
     outline[length] = point
     return length + 1
 
 
 @inlined
-def outline_key(start: np.uint64, outline: Points, length: int, without: int) -> np.uint64:
-    key = extend(START, start)
+def outline_key(start: int, outline: Points, length: int, without: int) -> np.uint64:
+    key = extend(START, np.uint64(start))
     for at in range(length):
         if at != without:
             key = extend(key, np.uint64(outline[at]))
@@ -111,4 +109,5 @@ def _outlines(words: Points, letters: Points, kinds: Bytes, outline: Points, key
                 length = add_letter(point, letters, kinds, outline, length)
         keys[word, 0] = outline_key(WHOLE, outline, length, -1)
         for without in range(1, length if length >= SHORTEST_NEAR else 0):
-            keys[word, without] = outline_key(SHORTENED, outline, length, without)
+            keys[word, 2 * without] = outline_key(SHORTENED, outline, length, without)
+            keys[word, 2 * without + 1] = outline_key(SHORTENED + without, outline, length, without)

@@ -15,7 +15,7 @@ SIZE = 0x10000
 _STAND_INS = {
     "a": "4@",
     "b": "8",
-    "c": "¢(",
+    "c": "¢",
     "e": "3€",
     "g": "69",
     "i": "1!|¡",
@@ -70,6 +70,8 @@ def _tables() -> tuple[Points, Bytes]:
         for letter, others in table.items():
             points = list(map(ord, others))
             letters[points], kinds[points] = ord(letter), kind
+    capitals = list(map(ord, "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ"))
+    letters[capitals], kinds[capitals] = list(map(ord, "abcdefghijklmnopqrstuvwyz")), LOOKALIKE
     letters[letters == ord("l")] = ord("i")
     kinds[_INVISIBLE], kinds[0x300:0x34F] = INVISIBLE, MARK
     return letters, kinds

@@ -41,12 +41,12 @@ DISGUISES = {
     LOOKALIKE: "a word has look-alike letters",
     INVISIBLE: "a word has invisible characters",
     SPLIT: "a word is spaced or split",
-    NEAR: "a word is slightly misspelt",
+    NEAR: "a word has letters stretched or swapped",
 }
 MOST_PIECES = 4  # unless each is one letter
 LONGEST_NEAR = 14
 _BLANK, _ENDS_A_WORD, _MAY_END = ord(" "), tuple(map(ord, "'’,")), tuple(map(ord, "$@"))
-_UNSPACED = 0x3000  # and above
+_GREEK, _AFTER_ARMENIAN, _UNSPACED = 0x370, 0x590, 0x3000
 
 
 class _Tokens(NamedTuple):
@@ -122,11 +122,17 @@ def _longest_repair(tokens: _Tokens, tables: _Tables, first: int, stop: int) -> 
             if _kind(tables, points[place]) == INVISIBLE:
                 disguise |= INVISIBLE
             else:
-                blanks += 1 if points[place] == _BLANK else 2
+                blanks += 1 if points[place] == _BLANK else 3
         if blanks:
             # Any number of spaced letters, but only one space between longer pieces.
             gaps += own > 1 or last_size > 1
-            if blanks > 1 or gaps > 1 or not (is_word or (kind == STAND_IN and all_single)):
+            is_single = own == last_size == 1
+            if (
+                blanks > 1 + is_single
+                or gaps > 1
+                or not (is_word or is_single)
+                or (kind == STAND_IN and own > 1)
+            ):
                 break
             disguise |= SPLIT
         last_size = own
@@ -148,30 +154,42 @@ def _longest_repair(tokens: _Tokens, tables: _Tables, first: int, stop: int) -> 
         is_whole = (is_word or point in _MAY_END) and not (disguise & STAND_IN and 3 * plain < size)
         if not (is_tried and is_whole and size >= SHORTEST + (pieces > 1) and length <= LONGEST):
             continue
-        found, near = _find(tables, WHOLE, length, -1), 0 if disguise else NEAR
-        if found < 0 and at == first and SHORTEST_NEAR <= size <= LONGEST_NEAR and plain + 2 >= size:
-            found, near = _near(tables, length), NEAR
+        # A word of look-alikes alone is a word of their own script.
+        if plain == 0 and pieces == 1 and not disguise & INVISIBLE and _GREEK <= point < _AFTER_ARMENIAN:
+            continue
+        found, near = _find(tables, WHOLE, length, -1), NEAR if plain > length else 0
+        if found < 0 and at == first and SHORTEST_NEAR <= size <= LONGEST_NEAR and plain == size:
+            found, is_swapped = _near(tables, length)
+            near = NEAR if is_swapped else near
         if found >= 0:
-            # Accents alone are no disguise, nor is a word of another script.
-            is_foreign = plain == 0 or (plain < size and disguise == 0)
-            best = tables.targets[found], at, disguise & SPLIT if is_foreign else disguise | near
+            best = tables.targets[found], at, disguise | near if plain or pieces == 1 else disguise & SPLIT
     return best
 
 
 @inlined
-def _near(tables: _Tables, length: int) -> int:
-    """A common word with one letter more, one less, or one changed or moved."""
-    found = _find(tables, SHORTENED, length, -1)
-    for without in range(1, length if length >= SHORTEST_NEAR else 0):
+def _near(tables: _Tables, length: int) -> tuple[int, bool]:
+    """A common word with one letter more, less or changed, or with two swapped; and whether it is the last.
+
+    Only a swap counts as a disguise: the others are as often honest words that training has not seen.
+    """
+    found, is_swapped, at = _find(tables, SHORTENED, length, -1), False, 1
+    while found < 0 and at < length:
+        found = _find(tables, WHOLE, length, at)
         if found < 0:
-            found = _find(tables, WHOLE, length, without)
-        if found < 0:
-            found = _find(tables, SHORTENED, length, without)
-    return found
+            found = _find(tables, SHORTENED + at, length, at)
+        if found < 0 and at > 1:
+            other = _find(tables, SHORTENED + at - 1, length, at)
+            if other >= 0:
+                # Only if it holds the other way round too is the letter that moved the same one.
+                back = _find(tables, SHORTENED + at, length, at - 1)
+                is_swapped = back >= 0 and tables.targets[back] == tables.targets[other]
+                found = other if is_swapped else -1
+        at += 1
+    return found, is_swapped
 
 
 @inlined
-def _find(tables: _Tables, start: np.uint64, length: int, without: int) -> int:
+def _find(tables: _Tables, start: int, length: int, without: int) -> int:
     return find_one(tables.slots, tables.known, outline_key(start, tables.outline, length, without))
 
 

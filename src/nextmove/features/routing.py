@@ -7,8 +7,16 @@ import polars as pl
 from nextmove.data.headers import header_lines
 from nextmove.features.facts import HOST, NUMERIC_HOST, banded, counted, domain, given, stated
 
-ADDRESS = r"[\[( ](\d{1,3}\.\d{1,3}\.\d{1,3})\.\d{1,3}[\])]"  # the network, without the machine
-PRIVATE = r"^(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\."
+# The network without the machine, of the last address given: one before it is only what the sender claimed.
+_V4, _V6 = r"([0-9]+\.[0-9]+\.[0-9]+)\.[0-9]+", "(?:ipv6:)?([0-9a-f]{1,4}:[0-9a-f]{1,4}):[0-9a-f:]+"
+ADDRESS = rf".*[\[( ](?:{_V4}|{_V6})[\])]"
+COMMENT = r'\([^()]*\)|"[^"]*"'
+# Any filter may write an X- header, so only these, which senders and lists write, count by being present.
+SENDERS_OWN = (
+    *("x-mailer", "x-priority", "x-msmail-priority", "x-mimeole", "x-originating-ip", "x-sender", "x-loop"),
+    *("x-mailman-version", "x-beenthere", "x-mailing-list", "x-accept-language", "x-campaign", "x-url"),
+)
+PRIVATE = r"^(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|^f[cde]|^0:"
 STAMP = r"(\d{1,2}) +([a-z]{3}) +(\d{4}) +(\d{1,2}:\d\d)(?::\d\d)? *([+-]\d{4})?"
 HOUR = 3600
 SKEWS = {
@@ -27,7 +35,7 @@ VALUES_READ = (*SENDERS, "list-id", "x-mailer", "user-agent", *PROOFS)
 def routing_facts(headers: pl.Series) -> Iterator[pl.DataFrame]:
     lines = header_lines(headers)
     name, value = pl.col("name"), pl.col("value")
-    yield stated(lines, "has header " + name.str.head(40))
+    yield stated(lines.filter(counts_if_present(name)), "has header " + name.str.head(40))
     yield from _relays(lines.filter(name == "received"))
     yield _authentication(lines.filter(name.is_in(PROOFS)))
     firsts = lines.filter(name.is_in(ONCE)).group_by("row").agg(
@@ -36,13 +44,24 @@ def routing_facts(headers: pl.Series) -> Iterator[pl.DataFrame]:
     yield _envelope(firsts)
 
 
+def counts_if_present(name: pl.Expr) -> pl.Expr:
+    return ~name.str.starts_with("x-") | name.is_in(SENDERS_OWN)
+
+
 def _relays(received: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Only hops from public addresses count: the others are inside the sender's or the recipient's site."""
     sent = pl.col("value").str.extract(r"^\s*from (.*?)(?: by |;|$)")
-    hops = received.select("row", sent=sent).with_columns(network=pl.col("sent").str.extract(ADDRESS))
+    networks = pl.col("sent").str.extract_groups(ADDRESS).struct
+    hops = received.select("row", sent=sent).with_columns(network=pl.coalesce(networks[0], networks[1]))
+    first = pl.col("sent").str.extract(r"^\[?([^\s\]]+)")
+    # Exim writes the reverse name first, and the claimed one after "helo=".
+    greeting = pl.col("sent").str.extract(r"helo=\[?([^\s\])]+)")
     hops = hops.filter(~pl.col("network").str.contains(PRIVATE)).with_columns(
-        claimed=pl.col("sent").str.extract(r"^\[?([^\s\]]+)"),
-        reverse=domain(pl.col("sent").str.extract(rf"\((?:\S*@)?({HOST})\.? +\[")),
+        claimed=pl.coalesce(greeting, first),
+        reverse=pl.when(greeting.is_not_null() & ~first.str.contains(NUMERIC_HOST))
+        .then(first)
+        .otherwise(pl.col("sent").str.extract(rf"\((?:\S*@)?({HOST})\.? +\["))
+        .pipe(domain),
     )
     network, claimed, reverse = pl.col("network"), pl.col("claimed"), pl.col("reverse")
     is_numeric = claimed.str.contains(NUMERIC_HOST)
@@ -53,7 +72,8 @@ def _relays(received: pl.DataFrame) -> Iterator[pl.DataFrame]:
         "relay network " + network.str.extract(r"^\d+", 0),
         "relay " + pl.coalesce(reverse, pl.when(~is_numeric).then(domain(claimed))),
         given(
-            pl.col("sent").str.contains(r"\((?:unknown |\S*@)?\[\d|^unknown "), "a relay has no reverse name"
+            reverse.is_null() & pl.col("sent").str.contains(r"\((?:unknown |\S*@)?\[|^unknown |^\["),
+            "a relay has no reverse name",
         ),
         given(is_numeric, "a relay names itself by number"),
         given(~claimed.str.contains(".", literal=True), "a relay names itself without a domain"),
@@ -63,7 +83,11 @@ def _relays(received: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _authentication(lines: pl.DataFrame) -> pl.DataFrame:
     name, value = pl.col("name"), pl.col("value")
-    result = {one: value.str.extract(rf"\b{one} ?= ?([a-z]+)") for one in ("spf", "dkim", "dmarc")}
+    # A comment may hold the results of an earlier hop.
+    result = {
+        one: value.str.replace_all(COMMENT, "").str.extract(rf"\b{one} ?= ?([a-z]+)")
+        for one in ("spf", "dkim", "dmarc")
+    }
     return stated(
         lines,
         *(
@@ -77,8 +101,15 @@ def _authentication(lines: pl.DataFrame) -> pl.DataFrame:
 
 def _envelope(firsts: pl.DataFrame) -> pl.DataFrame:
     firsts = firsts.with_columns(
-        *(domain(pl.col(one).str.extract(rf"@({HOST})[^@]*$")).alias(f"{one} domain") for one in SENDERS),
-        recipients=pl.concat_str("to", "cc", ignore_nulls=True).str.count_matches("@", literal=True),
+        *(
+            domain(pl.col(one).str.replace_all(COMMENT, "").str.extract(rf"@({HOST})[^@]*$")).alias(
+                f"{one} domain"
+            )
+            for one in SENDERS
+        ),
+        recipients=pl.concat_str("to", "cc", ignore_nulls=True)
+        .str.replace_all(COMMENT, "")
+        .str.count_matches("@", literal=True),
         mailer=pl.coalesce("x-mailer", "user-agent"),
         skew=_seconds(pl.col("date")) - _seconds(pl.col("received").str.extract("[^;]*$", 0)),
     )
@@ -94,7 +125,7 @@ def _envelope(firsts: pl.DataFrame) -> pl.DataFrame:
         ),
         given(~pl.col("message-id").str.contains(f"@{HOST}"), "Message-Id has no domain"),
         counted(pl.col("recipients"), "recipients", (1, 2, 4, 10)),
-        given(pl.col("to").str.contains("undisclosed|recipient|^[^@]*$"), "recipients are undisclosed"),
+        given(pl.col("to").str.contains("undisclosed|^[^@]*$"), "recipients are undisclosed"),
         "list " + pl.col("list-id").str.extract(rf"({HOST})>?\s*$"),
         "mailer: " + mailer.str.extract(r"[a-z]+(?: [a-z]+){0,2}", 0),
         "mailer: " + mailer.str.strip_chars().str.head(60),
@@ -105,8 +136,10 @@ def _envelope(firsts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _seconds(stamps: pl.Expr) -> pl.Expr:
-    """Null without a numeric zone."""
-    plain = stamps.str.replace(f"^.*?{STAMP}.*$", "$1 $2 $3 $4 $5")
+    """Null without a zone that is a number or GMT."""
+    plain = stamps.str.replace(r"(:\d\d) +(?:gmt|utc?)\b", "$1 +0000").str.replace(
+        f"^.*?{STAMP}.*$", "$1 $2 $3 $4 $5"
+    )
     return plain.str.to_datetime("%d %b %Y %H:%M %z", strict=False, time_zone="UTC", cache=False).dt.epoch(
         "s"
     )

@@ -104,7 +104,7 @@ def _term_scales(holding: Codes, rows: int, recipe: Recipe) -> Singles:
     """Rare terms weigh more (idf), and so do those that lean to one class (Wang and Manning, 2012)."""
     totals, ratios = np.empty(len(holding), np.int32), np.empty(len(holding), np.float32)
     _lean(holding, np.ones(holding.shape[1]), totals, ratios)
-    idf = (np.log((1 + rows) / np.arange(1, rows + 2)) + 1) ** recipe.idf_power
+    idf = (np.log((1 + rows) / np.arange(1, rows + 2)) + 1) ** recipe.settled()[1]
     used = np.flatnonzero(totals >= FEWEST_ROWS)
     scales = np.zeros(len(holding), np.float32)
     scales[used] = idf[totals[used]] * np.log(ratios[used]) ** np.float32(recipe.bayes_power)

@@ -29,9 +29,13 @@ class FirstLook:
     others: tuple[Finding, ...]
 
 
-def look_first(data: Dataset, split: Split, kept: Collection[str]) -> FirstLook:
+def look_first(data: Dataset, split: Split, kept: Collection[str], blocks: tuple[str, ...] = ()) -> FirstLook:
     columns = survey(data, split.unsealed, split.units.numbers)
-    found = [*suspected_leaks(columns, kept), *telling_headers(columns, kept), *duplicates(data, split.units)]
+    found = [
+        *suspected_leaks(columns, kept),
+        *telling_headers(columns, kept, "routing" in blocks),
+        *duplicates(data, split.units),
+    ]
     leaks = tuple(one for one in found if one.code == "leak")
     return FirstLook(columns, kept, leaks, tuple(one for one in found if one not in leaks))
 

@@ -85,11 +85,9 @@ def gather(
     testing = _read_more(test, own, reading, "test")
     rows = concat(own, *added)
     if own.schema.source == "mail":
-        # Headers are named like columns.
-        rows, kept = (
-            without_columns(rows, set(reading.ignore) - set(own.frame.columns)),
-            kept | set(reading.keep),
-        )
+        # Headers are named like columns, and the sender is both.
+        headers = {"from" if fold(name) == "sender" else name for name in reading.ignore}
+        rows, kept = without_columns(rows, headers), kept | set(reading.keep)
     return Inputs(own, rows, concat(*testing) if testing else None, kept, identifiers)
 
 

@@ -155,7 +155,7 @@ def _train_and_check(
     kinds: tuple[str, ...],
     grouped_by_user: bool,
 ) -> tuple[Outcome, Model]:
-    first = look_first(inputs.rows, split, inputs.kept)
+    first = look_first(inputs.rows, split, inputs.kept, method.recipe.features)
     outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds)
     outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal)
     probe = Probe(runner, inputs.rows, split, chosen, goal.positive)

@@ -13,7 +13,8 @@ from nextmove.recipe.recipe import LEARNERS, Learner, Recipe
 
 def to_plain(recipe: Recipe) -> dict[str, Any]:
     learners = [{"kind": learner.kind, **asdict(learner)} for learner in recipe.learners]
-    return asdict(recipe) | {"features": list(recipe.features), "learners": learners}
+    settings = {name: value for name, value in asdict(recipe).items() if value is not None}
+    return settings | {"features": list(recipe.features), "learners": learners}
 
 
 def from_plain(plain: dict[str, Any]) -> Recipe:

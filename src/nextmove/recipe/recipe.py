@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from nextmove.base.errors import InputError
 
 
-def _between(low: float, high: float, default: float) -> Any:
+def _between(low: float, high: float, default: float | None) -> Any:
     return field(default=default, metadata={"range": (low, high)})
 
 
@@ -14,10 +14,10 @@ def _between(low: float, high: float, default: float) -> Any:
 class _Settings:
     def __post_init__(self) -> None:
         for setting in fields(self):
-            if "range" not in setting.metadata:
+            if "range" not in setting.metadata or getattr(self, setting.name) is setting.default is None:
                 continue
             value, (low, high) = getattr(self, setting.name), setting.metadata["range"]
-            whole = setting.type is int
+            whole = setting.type in (int, int | None)
             if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
                 wanted = "a whole number" if whole else "a number"
                 raise InputError(f"{setting.name} is {value!r}. Give {wanted} from {low:g} to {high:g}.")
@@ -59,13 +59,17 @@ LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in (Linear, Naive
 
 @dataclass(frozen=True)
 class Recipe(_Settings):
-    """With no `features` or no `learners`, a run fills in the usual ones, or those of them that it keeps."""
+    """A run fills in what is empty or None with what suits the data."""
 
     features: tuple[str, ...] = ()
     vocabulary: int = _between(0, 1_000_000, default=0)  # the commonest words or stems to keep; 0 for all
     stemmer: str = "porter"
-    opening: int = _between(1, 1_000_000, default=300)  # characters of a text that "characters" reads
+    opening: int | None = _between(1, 1_000_000, default=None)  # characters of a text that "characters" reads
     # A term's weight is idf ** idf_power * (naive Bayes log ratio) ** bayes_power.
-    idf_power: float = _between(0, 2, default=0.7)
+    idf_power: float | None = _between(0, 2, default=None)
     bayes_power: float = _between(0, 2, default=0.3)
     learners: tuple[Learner, ...] = ()
+
+    def settled(self, opening: int = 300, idf_power: float = 0.7) -> tuple[int, float]:
+        """The two settings that depend on the data, with these where they are unset."""
+        return self.opening or opening, idf_power if self.idf_power is None else self.idf_power

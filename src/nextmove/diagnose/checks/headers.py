@@ -1,7 +1,6 @@
 """Mail headers that give the label away, as when the spam was collected at another address than the ham."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import polars as pl
 
@@ -11,13 +10,13 @@ from nextmove.diagnose.checks.leaks import tells_all
 from nextmove.diagnose.checks.solo import Survey, solo
 from nextmove.diagnose.findings import Finding
 from nextmove.features.facts import HOST
-from nextmove.features.routing import VALUES_READ
+from nextmove.features.routing import VALUES_READ, counts_if_present
 
 MOST_MESSAGES, MOST_HEADERS = 5000, 60
 INPUTS = ("from", "date")  # the sender is a fair input, and dates have a check of their own
 
 
-def telling_headers(survey: Survey, kept: Collection[str]) -> Iterator[Finding]:
+def telling_headers(survey: Survey, kept: Collection[str], reads_headers: bool) -> Iterator[Finding]:
     if "headers" not in survey.data.frame.columns or survey.data.schema.source != "mail":
         return
     survey = survey.head(MOST_MESSAGES)
@@ -33,9 +32,12 @@ def telling_headers(survey: Survey, kept: Collection[str]) -> Iterator[Finding]:
         own = lines.filter(name == header)
         values = pl.Series(header.title(), [None] * len(truth), pl.String).scatter(own["row"], own["value"])
         column = solo(values, Kind.CATEGORY, truth, survey.parts)
-        if found := tells_all(survey, column):
-            finding = Finding("leak", column.name, f"Header: {found[0]}", found[1])
-            if header not in VALUES_READ and not found[0].startswith("Whether"):
-                told = " Its value is not learned from, but the classes may have been collected apart."
-                finding = replace(finding, code="telling_header", message=finding.message + told)
-            yield finding
+        if (found := tells_all(survey, column)) is None:
+            continue
+        message, effect = "Header: " + found[0].replace("is empty", "is present"), found[1]
+        by_presence = found[0].startswith("Whether") and pl.select(counts_if_present(pl.lit(header))).item()
+        if reads_headers and (by_presence or header in VALUES_READ):
+            yield Finding("leak", column.name, message, effect)
+        else:
+            told = f"{message} The model does not read that, but the classes may have been collected apart."
+            yield Finding("telling_header", column.name, told, effect)
