@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nextmove.base import progress
 from nextmove.base.arrays import Bools, Doubles, Rows
 from nextmove.diagnose.slips import find_slips
 from nextmove.metrics.predictions import Scale
@@ -47,17 +46,11 @@ def _held_out(
     """Each part of the `wanted` rows is scored by a model of all `trusted` rows but that part's kin."""
     units, rows, folds = split.units, split.everything, []
     for part in range(parts):
-        held, training = rows[wanted[rows] & (units.keys[rows] % parts == part)], rows[trusted[rows]]
-        for kin in (units.numbers, units.copies):
-            training = training[~np.isin(kin[training], kin[held], kind="table")]
+        held = rows[wanted[rows] & (units.keys[rows] % parts == part)]
+        training = rows[(trusted & units.apart_from(held))[rows]]
         if len(held) and np.count_nonzero(np.bincount(runner.labels[training])) > 1:
             folds.append(Fold(training, held))
-    if not folds:
-        return None
-    sizes = [[len(fold.training)] for fold in folds]
-    with progress.stage("Checking the labels", int(np.sum(sizes))) as advance:
-        (trial,) = runner.submit(method, folds, sizes, advance)()
-    return trial.validation
+    return runner.trial(method, folds, "Checking the labels").validation if folds else None
 
 
 def _smoothed(chances: Doubles) -> Doubles:

@@ -7,8 +7,8 @@ import numpy as np
 from nextmove.base.arrays import Bytes
 from nextmove.features.hashing import Points
 
-# Kinds of character. The disguises among them are bits, so that a word can have several.
-PLAIN, STAND_IN, LOOKALIKE, INVISIBLE, SPLIT, NEAR, MARK = 0, 1, 2, 4, 8, 16, 32
+# Kinds of character; a plain one is 0. They are bits, so that a word can wear several disguises.
+STAND_IN, LOOKALIKE, INVISIBLE, SPLIT, NEAR, MARK = 1, 2, 4, 8, 16, 32
 SIZE = 0x10000
 
 # In lower case, as texts are by now. "l" goes with "i", since "1" and "|" stand for either.

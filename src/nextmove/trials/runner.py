@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from nextmove.base import progress
 from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.base.errors import InputError
 from nextmove.base.progress import Advance
@@ -85,6 +86,13 @@ class Runner:
             ]
 
         return collect
+
+    def trial(self, method: Method, folds: Sequence[Fold], title: str, most: int | None = None) -> Trial:
+        """At one size, of at `most` that many rows a fold, under a progress bar of its own."""
+        sizes = [[len(fold.training[:most])] for fold in folds]
+        with progress.stage(title, int(np.sum(sizes))) as advance:
+            (trial,) = self.submit(method, folds, sizes, advance)()
+        return trial
 
 
 def _run_fold(

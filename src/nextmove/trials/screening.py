@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextmove.base import progress
 from nextmove.base.arrays import Codes, Singles
 from nextmove.base.errors import InputError
 from nextmove.features.table import Features
@@ -66,9 +65,7 @@ def check_usable(kinds: tuple[str, ...], features: Features) -> None:
 def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried: list[Learner]) -> Screening:
     most = TEXT_ROWS if method.features.bags else TABLE_ROWS
     used = enough_folds(folds, runner.labels)
-    sizes = [[min(len(fold.training), most)] for fold in used]
-    with progress.stage("Screening learners", int(np.sum(sizes))) as advance:
-        (trial,) = runner.submit(method.with_learners(tried), used, sizes, advance)()
+    trial = runner.trial(method.with_learners(tried), used, "Screening learners", most)
     scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
     kept: list[int] = []
     gain = TEXT_GAIN if method.features.bags else TABLE_GAIN

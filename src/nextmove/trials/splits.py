@@ -163,10 +163,7 @@ class _Splitter:
 
     def _fold(self, parts: Rows, part: int, by_time: bool) -> Fold | None:
         held = (parts == part) & self._own
-        allowed = parts < part if by_time else parts != SEALED
-        # A copy of a held-out row, or a row of its group, does not train.
-        for kin in (self._units.numbers, self._units.copies):
-            allowed &= ~np.isin(kin, kin[held], kind="table")
+        allowed = (parts < part if by_time else parts != SEALED) & self._units.apart_from(held)
         if not held.any() or np.count_nonzero(np.bincount(self._labels[allowed])) < 2:
             return None
         return Fold(self._ordered(allowed), self._ordered(held))

@@ -31,6 +31,13 @@ class Units:
     row_keys: Keys
     choices: tuple[Choice, ...]
 
+    def apart_from(self, held: Bools | Rows) -> Bools:
+        """The rows that may train for the `held` ones: neither their copies nor of their groups."""
+        return ~(
+            np.isin(self.numbers, self.numbers[held], kind="table")
+            | np.isin(self.copies, self.copies[held], kind="table")
+        )
+
 
 def find_units(data: Dataset) -> Units:
     cells = cell_keys(data)
@@ -65,9 +72,9 @@ def _copies(data: Dataset, cells: Keys, row_keys: Keys) -> tuple[Rows, list[Choi
     # A few rows copied many times over are still copies.
     common &= common.mean() < 0.5
     copies = np.where(common, everyone, equal)
-    is_text = np.array([column.kind in (Kind.TEXT, Kind.SOURCE) for column in data.schema.columns])
+    is_written = np.array([column.kind in (Kind.TEXT, Kind.SOURCE) for column in data.schema.columns])
     if any(column.kind is Kind.TEXT for column in data.schema.columns):
-        merged = _join(copies, *alike_texts(Texts(data), cells[~is_text].sum(axis=0, dtype=np.uint64)))
+        merged = _join(copies, *alike_texts(Texts(data), cells[~is_written].sum(axis=0, dtype=np.uint64)))
         copies = np.where(_oversize(merged), copies, merged)
     messages = []
     if joined := np.count_nonzero(copies != everyone):

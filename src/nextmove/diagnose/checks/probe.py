@@ -4,10 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
-from nextmove.base import progress
 from nextmove.base.arrays import Doubles, Rows
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Dataset
@@ -44,9 +42,7 @@ class Probe:
         return judge(Goal(self.metric, self.positive), predictions).card
 
     def trial(self, method: RecipeMethod, folds: Sequence[Fold], most: int = MOST_ROWS) -> Predictions:
-        sizes = [[min(len(fold.training), most)] for fold in folds]
-        with progress.stage("Checking the data", int(np.sum(sizes))) as advance:
-            (trial,) = self.runner.submit(method, folds, sizes, advance)()
+        trial = self.runner.trial(method, folds, "Checking the data", most)
         return assess(trial.validation, self.runner.labels, self.split.units.numbers)[1]
 
     def without(self, names: Collection[str]) -> RecipeMethod | None:

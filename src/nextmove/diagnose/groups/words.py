@@ -119,14 +119,10 @@ class Words:
 class Facts(Words):
     def describe(self, trait: Trait) -> str:
         facts = named_facts(self._holder(trait[0]), self.block, self.space.lexicon)["fact"]
-        fact = facts[int(np.argmax(hash_strings(facts) == self.space.terms[self.block][trait[0]]))]
-        return str(
-            fact
-            if trait[1]
-            else fact.replace("has ", "has no ", 1)
-            if fact.startswith("has ")
-            else f"not “{fact}”"
-        )
+        fact: str = facts[int(np.argmax(hash_strings(facts) == self.space.terms[self.block][trait[0]]))]
+        if trait[1]:
+            return fact
+        return fact.replace("has ", "has no ", 1) if fact.startswith("has ") else f"not “{fact}”"
 
 
 @kernel
