@@ -24,9 +24,11 @@ from sklearn.metrics import average_precision_score
 from speed import NEXTMOVE, measured
 
 import nextmove
+from nextmove.features.blocks import USUAL_FOR_MAIL
 from nextmove.recipe.recipe import Linear, Recipe
 
 TELLING_WORDS, MESSAGES = 500, 60_000
+EVERY_BLOCK = Recipe((*USUAL_FOR_MAIL, "body", "routing"))
 PLAIN_WORDS = Recipe(("words",), learners=(Linear(),))
 
 
@@ -162,7 +164,7 @@ def disguises(scratch: Path) -> None:
 def blocks(_: Path) -> None:
     """On the held-out rows of the train side, with a paired bootstrap."""
     folder = open_set("spamassassin").side("train")
-    usual = nextmove.run(folder, workspace=None).details.facts.recipe
+    usual = nextmove.run(folder, recipe=EVERY_BLOCK, workspace=None).details.facts.recipe
 
     def without(name: str, *instead: str) -> Recipe:
         return replace(usual, features=(*instead, *(one for one in usual.features if one != name)))
@@ -204,21 +206,25 @@ def speed(scratch: Path) -> None:
     for number in range(MESSAGES):
         (many / f"{number}.eml").write_bytes(files[number % len(files)].read_bytes())
     os.sync()
-    measured(*NEXTMOVE, "run", folder, "-w", scratch / "work")
-    score, times = trained_bogofilter(folder, scratch / "words"), []
+    for name, recipe in (("The default", Recipe()), ("Every block", EVERY_BLOCK)):
+        nextmove.run(folder, recipe=recipe, workspace=scratch / name)
+    score, times = (
+        trained_bogofilter(folder, scratch / "words"),
+        {"The default": [], "Every block": [], "": []},
+    )
     for _ in range(3):
         start = time.perf_counter()
         score(list(many.iterdir()))
-        theirs = time.perf_counter() - start
-        times.append(
-            (
-                measured(*NEXTMOVE, "predict", many, "-w", scratch / "work", "-o", scratch / "out.csv")[0],
-                theirs,
-            )
-        )
-    ours, theirs = map(median, zip(*times, strict=True))
-    print_header("Messages", "`predict`", "`bogofilter -b`", "Ratio")
-    print_row(f"{MESSAGES:,}", f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×")
+        times[""].append(time.perf_counter() - start)
+        for name in filter(None, times):
+            command = (*NEXTMOVE, "predict", many, "-w", scratch / name, "-o", scratch / "out.csv")
+            times[name].append(measured(*command)[0])
+    theirs, (files, truth) = median(times.pop("")), files_of(folder.parent / "test")
+    print_header("Recipe", "Test loss", f"`predict` on {MESSAGES:,}", "`bogofilter -b`", "Ratio")
+    for name, own in times.items():
+        chances = scorer(nextmove.load(scratch / name / "runs/1/model.nextmove"))(files)
+        loss, ours = 1 - average_precision_score(truth, chances), median(own)
+        print_row(name, f"{loss:.4f}", f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×")
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def test_notes_with_header_like_lines_stay_text(tmp_path):
     data = read_training(make(tmp_path, files))
     assert data.schema.source == "text"
     assert data.frame["text"].to_list() == [NOTE.decode(), "Grüße aus Köln", ""]
-    assert "left out 1 unreadable file, such as b/2.bin" in data.choices[0].message
+    assert "left out 1 unreadable file: b/2.bin (not text)" in data.choices[0].message
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_notes_with_header_like_lines_stay_text(tmp_path):
         ({"cur/1": MAIL, "new/2": MAIL, "tmp/3": MAIL}, "one Maildir"),
         ({"1.eml": MAIL, "2.eml": MAIL}, "no classes"),
         ({"ham/1.eml": MAIL, "spam/.keep": b""}, "only one class"),
-        ({"a/1.png": b"\x89PNG", "b/1.png": b"\x89PNG"}, "images, which are not supported"),
+        ({"a/1.png": b"\x89PNG", "b/1.txt": b"words"}, "a/1.png is an image, but b/1.txt is mail or text"),
     ],
 )
 def test_folders_that_cannot_train(tmp_path, files, message):

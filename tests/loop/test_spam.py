@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import numpy as np
+import polars as pl
 import pytest
 from samples import messages, patients
 
 import nextmove
+from nextmove.data.read import read_training
 from nextmove.recipe.recipe import Linear, Recipe
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -80,7 +82,9 @@ def test_a_header_that_gives_the_label_away_is_named_and_can_be_settled(tmp_path
         return f"Delivered-To: {label}@example.org\n" + "Organization: 1\nX-Trap: 1\n" * (label == "spam")
 
     folder = write_mail(tmp_path, header=header, body=lambda *own: own[2][:40])
-    result = nextmove.run(folder, workspace=None)
+    assert not nextmove.run(folder, workspace=None).details.facts.leaks
+    routed = {"recipe": Recipe(("words", "routing")), "workspace": None}
+    result = nextmove.run(folder, **routed)
     assert {(one.code, one.column) for one in result.findings} >= {
         ("leak", "Organization"),
         ("telling_header", "Delivered-To"),
@@ -91,7 +95,7 @@ def test_a_header_that_gives_the_label_away_is_named_and_can_be_settled(tmp_path
         0
     ].startswith("has header organization")
     ignored, kept = (
-        nextmove.run(folder, workspace=None, **{how: "organization"}) for how in ("ignore", "keep")
+        nextmove.run(folder, **routed, **{how: "organization"}) for how in ("ignore", "keep")
     )
     assert (
         ignored.metric.value < 0.6 < kept.metric.value
@@ -152,3 +156,17 @@ def test_ignoring_the_sender_takes_both_the_column_and_the_header(tmp_path, name
         [f"From: a@{host}\nSubject: note\n\nx".encode() for host in ("example.com", "b.org")]
     )
     assert scores[0, 0] == scores[1, 0]
+
+
+def test_many_messages_are_shared_among_processes_and_score_alike(model, tmp_path, monkeypatch):
+    folder = write_mail(tmp_path, 120)
+    alone = pl.concat(model.tables(folder, jobs=1))
+    monkeypatch.setattr("nextmove.data.documents.BATCH_MESSAGES", 7)
+    assert pl.concat(model.tables(folder, jobs=2)).equals(alone) and len(alone) == 120
+    assert read_training(folder, jobs=2).frame.equals(read_training(folder, jobs=1).frame)
+
+
+def test_words_beyond_the_reach_do_not_count(model):
+    mails = [f"Subject: note\n\n{'baken ' * 500}{last}".encode() for last in ("jackpot", "lomirxx")]
+    near, far = model.predict_proba([b"Subject: note\n\nbaken jackpot"]), model.predict_proba(mails)
+    assert far[0, 1] == far[1, 1] < 0.5 < near[0, 1]

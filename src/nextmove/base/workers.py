@@ -1,15 +1,20 @@
 """Executors. Work is cut up and seeded the same way for any of them, so results do not depend on which."""
 
+import gc
 import os
-from collections.abc import Callable, Iterator
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import ParamSpec, TypeVar
+from itertools import chain, islice
+from typing import Any, ParamSpec, TypeVar
 
 from nextmove.base.errors import InputError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+MANY_ITEMS = 6  # of a quarter of a second each; from here on, other processes repay their start
 
 
 class InPlace(Executor):
@@ -43,3 +48,58 @@ def threads(jobs: int | None) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+    """The results of lazily submitted work, with at most `ahead` tasks waiting."""
+    waiting: deque[Future[Result]] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def are_many(items: Iterable[Result]) -> tuple[bool, Iterator[Result]]:
+    """Whether they are worth `shared_out`, and all of them still."""
+    items = iter(items)
+    first = list(islice(items, MANY_ITEMS))
+    return len(first) == MANY_ITEMS, chain(first, items)
+
+
+def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: int | None) -> Iterator[Result]:
+    """`map` in this process and others, for work that holds the GIL. The function is sent to each once."""
+    many, items = are_many(items)
+    if not many or not (helpers := thread_count(jobs) - 1):
+        yield from map(function, items)
+        return
+    # Unlike the standard library's, these workers do not run the calling script again.
+    from loky import ProcessPoolExecutor
+
+    one_thread = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function,), env=one_thread)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            has_room = sum(not future.done() for future in waiting) < 2 * helpers
+            waiting.append(pool.submit(_call, item) if has_room else IN_PLACE.submit(function, item))
+            while waiting and (waiting[0].done() or len(waiting) > 8 * helpers):
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+_installed: list[Callable[[Any], Any]] = []
+
+
+def _install(function: Callable[[Any], Any]) -> None:
+    # The process that started this one answers an interruption.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
+    _installed.append(function)
+
+
+def _call(item: Any) -> Any:
+    return _installed[0](item)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.base.phrases import counted
+from nextmove.base.phrases import MOST_NAMES_LISTED, counted
 from nextmove.data.cells import Cells, as_text
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
@@ -60,9 +60,10 @@ def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64
     keep = ~unlabelled
     if cells.errors is not None:
         keep &= cells.errors.is_null().to_numpy()
-        row = int(cells.errors.is_not_null().arg_true()[0])
-        files = counted(cells.errors.count(), "unreadable file")
-        choices.append(Choice("files", f"left out {files}, such as {cells.place(row)}: {cells.errors[row]}"))
+        bad = cells.errors.is_not_null().arg_true()
+        named = [f"{cells.place(row)} ({cells.errors[row]})" for row in bad[:MOST_NAMES_LISTED]]
+        files = ", ".join(named) + f" and {len(bad) - len(named):,} more" * (len(bad) > len(named))
+        choices.append(Choice("files", f"left out {counted(len(bad), 'unreadable file')}: {files}"))
     if count := int(unlabelled.sum()):
         first = cells.place(int(unlabelled.argmax()))
         choices.append(
@@ -73,16 +74,13 @@ def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64
         raise InputError("No row has a label and can be read. Fill in the labels, or check --label.")
     if keep.all():
         return replace(cells, choices=tuple(choices)), positions, count
-    kept = Cells(
-        cells.frame[positions],
-        lambda row: cells.place(int(positions[row])),
-        cells.source,
-        ids=None if cells.ids is None else cells.ids.gather(positions),
-        times=None if cells.times is None else cells.times[positions],
-        choices=tuple(choices),
-        is_file=cells.is_file,
-    )
-    return kept, positions, count
+    return replace(cells_at(cells, positions), errors=None, choices=tuple(choices)), positions, count
+
+
+def cells_at(cells: Cells, rows: NDArray[np.int64]) -> Cells:
+    by_row = {name: getattr(cells, name) for name in ("frame", "ids", "labels", "times", "errors")}
+    taken = {name: held[rows] for name, held in by_row.items() if held is not None}
+    return replace(cells, place=lambda row: cells.place(int(rows[row])), **taken)
 
 
 def unread_choices(cells: Cells, converted: Converted) -> list[Choice]:
@@ -114,7 +112,14 @@ def row_errors(cells: Cells, converted: Converted) -> pl.Series | None:
     if converted.unread.is_empty():
         return cells.errors
     columns = {column.name: column for column in converted.columns}
-    errors = [None] * cells.frame.height if cells.errors is None else cells.errors.to_list()
+    errors = cells.reasons()
     for name, row, value, ambiguous in converted.unread.iter_rows():
         errors[row] = errors[row] or f"{cells.place(row)}: {complaint(columns[name], value, ambiguous)}"
     return pl.Series("error", errors, pl.String)
+
+
+def of_readable(labels: pl.Series, cells: Cells) -> pl.Series:
+    """A label that only unreadable files have must not become a class without rows."""
+    if cells.errors is None:
+        return labels
+    return labels.set(~labels.is_in(labels.filter(cells.errors.is_null()).implode()).fill_null(True), None)

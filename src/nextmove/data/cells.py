@@ -20,8 +20,10 @@ class Request:
     expected: frozenset[str] = frozenset()  # folded column names, which help to find the header
     takes_text: bool = False  # the model can score a bare text
     takes_mail: bool = False  # it learned from mail
+    takes_images: bool = False  # it can score a bare image
     encoding: str | None = None
     sheet: str | None = None
+    jobs: int | None = None
 
 
 def numbered(noun: str, first: int = 1) -> Callable[[int], str]:
@@ -34,13 +36,18 @@ class Cells:
 
     frame: pl.DataFrame
     place: Callable[[int], str]  # where a user finds a row, such as "line 12"
-    source: str = "table"  # or "mail" or "text", which bring their own ids and labels
+    source: str = "table"  # or "mail", "text" or "image", which bring their own ids and labels
     ids: pl.Series | None = None
     labels: pl.Series | None = None
     times: NDArray[np.float64] | None = None
     errors: pl.Series | None = None
     choices: tuple[Choice, ...] = ()
     is_file: bool = True  # one program wrote it all, so a row's spelling says something about the others
+    folders: tuple[str, ...] = (".",)  # where to look for the files that cells name
+
+    def reasons(self) -> list[str | None]:
+        """Why each row cannot be read."""
+        return [None] * self.frame.height if self.errors is None else self.errors.to_list()
 
 
 def fold(name: str) -> str:

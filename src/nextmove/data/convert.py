@@ -47,6 +47,9 @@ def convert(
     unread = [NO_CELLS]
     groups: dict[tuple[Kind, bool], list[Column]] = {}
     for column in columns:
+        if column.kind is Kind.IMAGE:
+            values[column.name] = cells[column.name].alias(column.name)
+            continue
         is_number = column.kind is Kind.NUMBER and cells[column.name].dtype != pl.String
         groups.setdefault((column.kind, is_number), []).append(column)
     for (kind, is_number), group in groups.items():

@@ -16,9 +16,10 @@ class Kind(StrEnum):
     TEXT = "text"  # String with LF line ends and no space at either end, never null
     TIME = "time"  # Datetime("us") in UTC without a zone, or null
     SOURCE = "source"  # String, never null; a message's headers or HTML, for the blocks that know its role
+    IMAGE = "image"  # Binary, never null; a Picture's cell
 
 
-TABLE_KINDS = (Kind.NUMBER, Kind.CATEGORY, Kind.TEXT, Kind.TIME)
+TABLE_KINDS = (Kind.NUMBER, Kind.CATEGORY, Kind.TEXT, Kind.TIME, Kind.IMAGE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Schema:
 
     columns: tuple[Column, ...]
     classes: tuple[str, ...]  # sorted
-    source: str  # "table", "mail" or "text" (a folder of text files)
+    source: str  # "table", "mail", or a folder of "text" or "image" files
     label: str | None = None  # the label's column in a table
     id: str | None = None
     group: str | None = None

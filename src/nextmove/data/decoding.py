@@ -4,12 +4,14 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from encodings.aliases import aliases
+from typing import TypeVar
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 
 # With every encoding allowed, ordinary Western files come out garbled.
 LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp1251"]
+Block = TypeVar("Block")
 SAMPLE_BYTES = 1 << 16
 WINDOW_BYTES = 1 << 10
 LINE_END = re.compile(rb"[\r\n]")
@@ -126,7 +128,7 @@ def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         rest = block[end:]
 
 
-def with_last(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+def with_last(blocks: Iterable[Block]) -> Iterator[tuple[Block, bool]]:
     """Each block, and whether it is the last."""
     held = None
     for block in blocks:

@@ -1,23 +1,21 @@
-"""Folders of mail or text files, with one entry a class or with no labels."""
+"""Folders of mail, text files or images, with one entry a class or with no labels."""
 
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from nextmove.base import progress
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.names import WORKSPACE_MARKER
 from nextmove.base.phrases import counted, listing
-from nextmove.data.cells import Cells, Request
-from nextmove.data.documents import Document, in_batches, read_file, to_cells
+from nextmove.data.cells import Request
+from nextmove.data.decoding import with_last
+from nextmove.data.documents import Batch, Document, from_file, in_batches
 from nextmove.data.files import Stream, suffix_of, unreadable
+from nextmove.data.images import IMAGE_SUFFIXES, looks_like_image
 from nextmove.data.mailboxes import MBOX_SUFFIXES, looks_like_mail, starts_like_mbox
-from nextmove.data.message import Message
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".parquet", ".jsonl", ".ndjson"}
 STRAY_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 # Editors' backups and mail programs' indexes.
@@ -27,42 +25,27 @@ FILES_SAMPLED = 15
 ONE_ENTRY_A_CLASS = "Give a folder with one subfolder or mbox file a class, such as mail/ham and mail/spam."
 
 
-def images_refused(name: str) -> InputError:
-    return InputError(f"{name} holds images, which are not supported. Give mail, text files or a table.")
-
-
-def read_folder(root: Path, request: Request) -> Iterator[Cells]:
-    walk = _Walk(root, request.encoding)
-    if not request.labelled:
-        batches = 0
-        for cells in in_batches(walk.documents(str(root), "")):
-            batches += 1
-            yield replace(cells, choices=walk.choices())
-        if not batches:
-            raise InputError(f"{root} holds no files to read. Check the path.")
-        return
-    documents = []
-    with progress.stage("Reading") as advance:
-        for document in walk.labelled_documents():
-            documents.append(document)
-            if len(documents) % 100 == 0:
-                advance(100)
-    if not documents:
+def read_folder(root: Path, request: Request) -> Iterator[Batch]:
+    walk, batch = _Walk(root, request), None
+    documents = walk.labelled_documents() if request.labelled else walk.documents(str(root), "")
+    for batch, is_last in with_last(in_batches(documents, request.encoding)):
+        yield batch._replace(choices=walk.choices()) if is_last else batch
+    if batch is None and request.labelled:
         raise InputError(f"{root} holds no classes with files in them. {ONE_ENTRY_A_CLASS}")
-    yield replace(to_cells(documents), choices=walk.choices())
+    if batch is None:
+        raise InputError(f"{root} holds no files to read. Check the path.")
 
 
 class _Walk:
-    def __init__(self, root: Path, encoding: str | None) -> None:
-        self._root, self._encoding = root, encoding
+    def __init__(self, root: Path, request: Request) -> None:
+        self._root, self._request = root, request
         self._stray: list[str] = []
         self._empty: list[str] = []
         self._visited: set[str] = set()
 
     def choices(self) -> tuple[Choice, ...]:
-        """What was passed over since the last call."""
-        stray, empty, self._stray, self._empty = self._stray, self._empty, [], []
-        choices = []
+        """What was passed over."""
+        stray, empty, choices = self._stray, self._empty, []
         if stray:
             choices.append(
                 Choice("files", f"ignored {counted(len(stray), 'stray file')}, such as {stray[0]!r}")
@@ -82,7 +65,7 @@ class _Walk:
             if entry.is_dir():
                 documents = self.documents(entry.path, entry.name + "/", label)
             elif _is_mbox(entry):
-                documents = self._read(entry, "", True, label.removesuffix(".gz"), mbox=True)
+                documents = self._read(entry, "", "mail", label.removesuffix(".gz"), mbox=True)
             else:
                 self._stray.append(entry.name)
                 continue
@@ -109,12 +92,14 @@ class _Walk:
                 [entry for entry in entries if entry.name not in notes],
                 self._stray + notes,
             )
-        is_mail = in_maildir or self._holds_mail([entry for entry in entries if not entry.is_dir()])
+        source = "mail" if in_maildir else self._source([entry for entry in entries if not entry.is_dir()])
         for entry in entries:
             if entry.is_dir():
                 yield from self.documents(entry.path, f"{prefix}{entry.name}/", label, maildir)
+            elif source == "image" and not _is_image(entry):
+                self._stray.append(entry.name)
             else:
-                yield from self._read(entry, prefix, is_mail, label)
+                yield from self._read(entry, prefix, source, label)
         self._visited.remove(real)
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
@@ -126,35 +111,41 @@ class _Walk:
         self._stray += [entry.name for entry in entries if _is_stray(entry.name)]
         return [entry for entry in entries if not _is_stray(entry.name) and not _is_workspace(entry)]
 
-    def _holds_mail(self, files: list[os.DirEntry[str]]) -> bool:
+    def _source(self, files: list[os.DirEntry[str]]) -> str:
         sample = files[:: len(files) // FILES_SAMPLED + 1]
         suffixes = [suffix_of(entry.name) for entry in sample]
-        if 2 * sum(suffix in IMAGE_SUFFIXES for suffix in suffixes) > len(sample):
-            raise images_refused(str(self._root))
+        # Each image may have a file or two of notes beside it. An odd step sees both kinds.
+        images = files[:: len(files) // (4 * FILES_SAMPLED) * 6 + 1]
+        may_be_images = not (self._request.takes_text and not self._request.labelled)
+        if self._request.takes_images or (
+            may_be_images and 3 * sum(map(_is_image, images)) >= len(images) > 0
+        ):
+            return "image"
         if 2 * sum(suffix in TABLE_SUFFIXES for suffix in suffixes) > len(sample):
             raise InputError(f"{self._root} holds tables. Name one of them, such as {sample[0].path}.")
         mails = sum(
             looks_like_mail(suffix, _head(entry)) for suffix, entry in zip(suffixes, sample, strict=True)
         )
-        return 2 * mails >= len(sample)
+        return "mail" if 2 * mails >= len(sample) else "text"
 
     def _read(
-        self, entry: os.DirEntry[str], prefix: str, is_mail: bool, label: str | None, mbox: bool = False
+        self, entry: os.DirEntry[str], prefix: str, source: str, label: str | None, mbox: bool = False
     ) -> Iterator[Document]:
-        name = prefix + entry.name
-        try:
-            if not entry.is_file():
-                raise InputError("not a regular file")
-            if suffix_of(name) in IMAGE_SUFFIXES:
-                raise InputError("an image, not mail or text")
-            with Stream(entry.path) as stream:
-                yield from read_file(stream, name, is_mail, self._encoding, label, mbox)
-        except InputError as error:
-            yield Document(name, Message(), is_mail, str(error), label)
+        document = Document(prefix + entry.name, source, label=label)
+        if not entry.is_file():
+            yield document._replace(error="not a regular file")
+        elif source != "image" and suffix_of(entry.name) in IMAGE_SUFFIXES:
+            yield document._replace(error="an image, not mail or text")
+        else:
+            yield from from_file(entry.path, entry.stat().st_size, document, mbox)
 
 
 def _is_stray(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith(STRAY_ENDINGS) or name.lower() in STRAY_NAMES
+
+
+def _is_image(entry: os.DirEntry[str]) -> bool:
+    return suffix_of(entry.name) in IMAGE_SUFFIXES or looks_like_image(_head(entry))
 
 
 def _is_workspace(entry: os.DirEntry[str]) -> bool:

@@ -14,6 +14,7 @@ import polars as pl
 from nextmove.base.errors import InputError
 from nextmove.data.decoding import decode
 from nextmove.data.header import column_names
+from nextmove.data.images import looks_like_image
 
 
 def is_pandas(source: object, kind: str) -> bool:
@@ -83,6 +84,8 @@ def _from_values(values: Any) -> pl.Series:
         values = values.astype(object).to_numpy(na_value=None, copy=True)
     values = list(values)
     types = set(map(type, values)) - {type(None)}
+    if types and types <= {bytes} and any(looks_like_image(value or b"") for value in values):
+        return pl.Series(values, dtype=pl.Binary)
     # An integer can be beyond 64 bits, and a string can hold half a surrogate pair.
     with suppress(OverflowError, TypeError, UnicodeError):
         if types <= {str}:

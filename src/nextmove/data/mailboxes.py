@@ -51,4 +51,6 @@ def split_mbox(name: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def too_large(name: str) -> InputError:
-    return InputError(f"{name} holds a message or text over the limit of {MOST_MESSAGE_BYTES >> 20} MB.")
+    return InputError(
+        f"{name} holds a message, text or image over the limit of {MOST_MESSAGE_BYTES >> 20} MB."
+    )

@@ -9,17 +9,27 @@ import polars as pl
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 from nextmove.base.phrases import listing
-from nextmove.data.assemble import labelled_rows, row_errors, row_groups, row_ids, row_times, unread_choices
-from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.assemble import (
+    cells_at,
+    labelled_rows,
+    row_errors,
+    row_groups,
+    row_ids,
+    row_times,
+    unread_choices,
+)
+from nextmove.data.cells import Cells, Names, Request, as_text
 from nextmove.data.convert import Converted, convert, stated_types
-from nextmove.data.dataset import Column, Dataset, Schema
+from nextmove.data.dataset import Column, Dataset, Kind, Schema
 from nextmove.data.labels import match_labels
+from nextmove.data.limits import BATCH_MESSAGES
 from nextmove.data.message import fit_to_model
 from nextmove.data.options import ReadOptions
+from nextmove.data.paths import with_images
 from nextmove.data.roles import LABEL_NAMES
 
 
-def match_labelled(cells: Cells, schema: Schema, options: ReadOptions) -> Dataset:
+def match_labelled(cells: Cells, schema: Schema, options: ReadOptions, request: Request) -> Dataset:
     cells = fit_to_model(cells, schema)
     names = Names(cells.frame.columns)
     _require_columns(cells, schema)
@@ -27,6 +37,7 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions) -> Datase
     if written is None:
         written = as_text(cells.frame[_label_column(names, schema, options)])
     labels = match_labels(written, schema.classes, cells.place)
+    cells = _with_files(cells, schema, request)
     cells, positions, unlabelled = labelled_rows(cells, labels)
     stated = _stated(names, options)
     converted = _convert(cells, schema.columns, stated)
@@ -44,28 +55,53 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions) -> Datase
     )
 
 
-def match_inputs(batches: Iterable[Cells], schema: Schema, options: ReadOptions) -> Iterator[Dataset]:
+def match_inputs(
+    batches: Iterable[Cells], schema: Schema, options: ReadOptions, request: Request
+) -> Iterator[Dataset]:
     columns, start = list(schema.columns), 0
     for number, cells in enumerate(batches):
         cells = fit_to_model(cells, schema)
         if number == 0:
             _require_columns(cells, schema)
             id_column = _id_column(cells, schema, options)
-        if cells.frame.is_empty():
-            continue
-        names = Names(cells.frame.columns)
-        positions = np.arange(start, start + cells.frame.height)
-        converted = _convert(cells, columns, _stated(names, options))
-        yield Dataset(
-            schema,
-            _frame(converted),
-            row_ids(cells, names.find(id_column), positions),
-            positions,
-            errors=row_errors(cells, converted),
-            choices=(*cells.choices, *_respelt(columns, converted)),
-        )
-        # A spelling that one batch shows holds for the rest of the file.
-        columns, start = converted.columns, start + len(positions)
+        for part in _in_parts(cells, schema):
+            part = _with_files(part, schema, request)
+            names = Names(part.frame.columns)
+            positions = np.arange(start, start + part.frame.height)
+            converted = _convert(part, columns, _stated(names, options))
+            yield Dataset(
+                schema,
+                _frame(converted),
+                row_ids(part, names.find(id_column), positions),
+                positions,
+                errors=row_errors(part, converted),
+                choices=(*part.choices, *_respelt(columns, converted)),
+            )
+            # A spelling that one batch shows holds for the rest of the file.
+            columns, start = converted.columns, start + len(positions)
+
+
+def _in_parts(cells: Cells, schema: Schema) -> Iterator[Cells]:
+    """A batch of paths is small, and its images are not."""
+    if not _path_columns(cells, schema):
+        yield from [cells] * bool(cells.frame.height)
+        return
+    for start in range(0, cells.frame.height, BATCH_MESSAGES):
+        yield cells_at(cells, np.arange(start, min(start + BATCH_MESSAGES, cells.frame.height)))
+
+
+def _path_columns(cells: Cells, schema: Schema) -> list[str]:
+    images = [
+        column.name for column in schema.columns if column.kind is Kind.IMAGE and cells.source == "table"
+    ]
+    return [Names(cells.frame.columns).find(name) or name for name in images]
+
+
+def _with_files(cells: Cells, schema: Schema, request: Request) -> Cells:
+    if not (names := _path_columns(cells, schema)):
+        return cells
+    absent = [pl.lit(None, pl.String).alias(name) for name in names if name not in cells.frame]
+    return with_images(replace(cells, frame=cells.frame.with_columns(absent)), names, request)
 
 
 def _require_columns(cells: Cells, schema: Schema) -> None:

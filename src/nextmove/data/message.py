@@ -10,7 +10,7 @@ import polars as pl
 
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
-from nextmove.data.cells import Cells, Names, as_text
+from nextmove.data.cells import Cells, Names
 from nextmove.data.dataset import Column, Kind, Schema
 
 
@@ -44,6 +44,7 @@ MAIL_COLUMNS = (
     Column("attachments", Kind.SOURCE, "attachments"),
 )
 TEXT_COLUMN = Column("text", Kind.TEXT)
+IMAGE_COLUMN = Column("image", Kind.IMAGE, "image")
 
 
 def as_one_text(messages: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -59,9 +60,10 @@ def fit_to_model(cells: Cells, schema: Schema) -> Cells:
     if schema.source == "table":
         return cells
     names = Names(cells.frame.columns)
-    main = "body" if schema.source == "mail" else "text"
+    main = {"mail": "body"}.get(schema.source, schema.source)
     others = [name for name in cells.frame.columns if name not in (names.find("id"), names.find("label"))]
-    found = names.find(main) or names.find("text") or names.find("body")
+    usual = ("path", "file", "filename") if main == "image" else ("text", "body")
+    found = next(filter(None, map(names.find, (main, *usual))), None)
     if found is None and len(others) == 1 and others[0] not in map(names.find, Message._fields):
         found = others[0]
     if found is None:
@@ -71,13 +73,23 @@ def fit_to_model(cells: Cells, schema: Schema) -> Cells:
         cells,
         frame=cells.frame.with_columns(
             *(pl.lit(Message._field_defaults[name]).alias(name) for name in defaults if name != main),
-            as_text(cells.frame[found]).alias(main),
+            cells.frame[found].alias(main),
         ),
     )
 
 
 def _fit_messages(cells: Cells, schema: Schema) -> pl.DataFrame:
     names = [column.name for column in schema.columns]
+    if [column.kind for column in schema.columns] == [Kind.IMAGE]:
+        if cells.source != "image":
+            raise InputError(
+                f"The model needs images, but {cells.place(0)} is {cells.source}. Give it images."
+            )
+        return cells.frame.rename({IMAGE_COLUMN.name: names[0]})
+    if cells.source == "image":
+        raise InputError(
+            f"{cells.place(0)} is an image, but the model reads {listing(names)}. Give it those."
+        )
     if schema.source == "mail":
         return cells.frame
     if [column.kind for column in schema.columns] == [Kind.TEXT]:

@@ -1,14 +1,19 @@
 """The three ways to read data: to train on, to measure a model with, and to score."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
+from nextmove.base.workers import shared_out
 from nextmove.data.cells import Cells, Request, fold
 from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.data.documents import Batch, joined
 from nextmove.data.labels import match_class
 from nextmove.data.matching import match_inputs, match_labelled
 from nextmove.data.options import ReadOptions
@@ -19,37 +24,57 @@ from nextmove.data.training import from_folder, from_table
 __all__ = ["ReadOptions", "Source", "match_class", "read_labelled", "read_training", "stream_inputs"]
 
 DEFAULTS = ReadOptions()
+Unparsed = Callable[[], Dataset]
 
 
-def read_training(source: Source, options: ReadOptions = DEFAULTS) -> Dataset:
+def read_training(source: Source, options: ReadOptions = DEFAULTS, jobs: int | None = None) -> Dataset:
     """Labelled rows of two classes or more, with the Schema inferred from them."""
+    request = _request(options, None, jobs, labelled=True)
     with _reading(source):
-        cells = _labelled_cells(source, _request(options, None, labelled=True))
-        return (
-            from_table(cells, options) if cells.labels is None else from_folder(cells, cells.labels, options)
-        )
+        cells = _labelled_cells(source, request)
+        if cells.labels is None:
+            return from_table(cells, options, request)
+        return from_folder(cells, cells.labels, options)
 
 
-def read_labelled(source: Source, schema: Schema, options: ReadOptions = DEFAULTS) -> Dataset:
+def read_labelled(
+    source: Source, schema: Schema, options: ReadOptions = DEFAULTS, jobs: int | None = None
+) -> Dataset:
     """Labelled rows with the columns and classes of `schema`."""
+    request = _request(options, schema, jobs, labelled=True)
     with _reading(source):
-        return match_labelled(
-            _labelled_cells(source, _request(options, schema, labelled=True)), schema, options
-        )
+        return match_labelled(_labelled_cells(source, request), schema, options, request)
 
 
 def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
     """Batches with one row an input, in order. An unreadable input keeps its row, with `errors` set."""
-    return match_inputs(read_cells(source, _request(options, schema, labelled=False)), schema, options)
+    return (part if isinstance(part, Dataset) else part() for part in input_parts(source, schema, options))
+
+
+def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Dataset | Unparsed]:
+    """A table's batches build on each other. Those of files do not, so they are left for any process."""
+    request = _request(options, schema, 1, labelled=False)
+    for is_table, parts in groupby(read_cells(source, request), lambda part: isinstance(part, Cells)):
+        if is_table:
+            yield from match_inputs(cast(Iterator[Cells], parts), schema, options, request)
+        else:
+            yield from (partial(_parsed, cast(Batch, part), schema, options, request) for part in parts)
+
+
+def _parsed(batch: Batch, schema: Schema, options: ReadOptions, request: Request) -> Dataset:
+    return next(match_inputs([batch.cells()], schema, options, request))
 
 
 def _reading(source: Source) -> AbstractContextManager[object]:
     """A folder counts its files on a bar of its own."""
-    is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
-    return nullcontext() if is_folder else progress.stage("Reading")
+    return nullcontext() if _is_folder(source) else progress.stage("Reading")
 
 
-def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Request:
+def _is_folder(source: Source) -> bool:
+    return isinstance(source, str | PathLike) and source != "-" and Path(source).is_dir()
+
+
+def _request(options: ReadOptions, schema: Schema | None, jobs: int | None, labelled: bool) -> Request:
     names = [
         options.label,
         options.id,
@@ -61,18 +86,23 @@ def _request(options: ReadOptions, schema: Schema | None, labelled: bool) -> Req
     ]
     if labelled and options.label is None:
         names += LABEL_NAMES
-    takes_text = takes_mail = False
+    takes_text = takes_mail = takes_images = False
     if schema is not None:
         names += [schema.label, schema.id, *(column.name for column in schema.columns)]
-        takes_text = schema.source != "table" or [column.kind for column in schema.columns] == [Kind.TEXT]
+        kinds = [column.kind for column in schema.columns]
+        takes_text, takes_images = schema.source == "mail" or kinds == [Kind.TEXT], kinds == [Kind.IMAGE]
         takes_mail = schema.source == "mail"
         names += ["text"] if takes_mail else []
     expected = frozenset(fold(name) for name in names if name)
-    return Request(labelled, expected, takes_text, takes_mail, options.encoding, options.sheet)
+    return Request(
+        labelled, expected, takes_text, takes_mail, takes_images, options.encoding, options.sheet, jobs
+    )
 
 
 def _labelled_cells(source: Source, request: Request) -> Cells:
-    batches = list(read_cells(source, request))
+    if _is_folder(source):
+        return _folder_cells(cast(Iterator[Batch], read_cells(source, request)), request.jobs)
+    batches = list(cast(Iterator[Cells], read_cells(source, request)))
     if not batches or batches[0].frame.is_empty():
         raise InputError("The data has no rows. Give a header, then one row an example.")
     (cells,) = batches
@@ -80,3 +110,12 @@ def _labelled_cells(source: Source, request: Request) -> Cells:
         row = int(cells.errors.is_not_null().arg_true()[0])
         raise InputError(f"{cells.place(row).capitalize()} is {cells.errors[row]}. Mend it or remove it.")
     return cells
+
+
+def _folder_cells(batches: Iterator[Batch], jobs: int | None) -> Cells:
+    parts = []
+    with progress.stage("Reading") as advance:
+        for cells in shared_out(Batch.cells, batches, jobs):
+            parts.append(cells)
+            advance(cells.frame.height)
+    return joined(parts)

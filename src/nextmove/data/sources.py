@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from nextmove.base.errors import InputError
@@ -13,17 +15,12 @@ from nextmove.data import frames
 from nextmove.data.cells import Cells, Request, fold, numbered
 from nextmove.data.decoding import check_encoding, decode
 from nextmove.data.delimited import read_delimited
-from nextmove.data.documents import Document, in_batches, read_document, read_file
+from nextmove.data.documents import Batch, Document, in_batches, read_file
 from nextmove.data.files import Stream
-from nextmove.data.folders import (
-    IMAGE_SUFFIXES,
-    ONE_ENTRY_A_CLASS,
-    TABLE_SUFFIXES,
-    images_refused,
-    read_folder,
-)
+from nextmove.data.folders import ONE_ENTRY_A_CLASS, TABLE_SUFFIXES, read_folder
+from nextmove.data.images import IMAGE_SUFFIXES, is_image_object, looks_like_image
 from nextmove.data.mailboxes import looks_like_mail
-from nextmove.data.message import Message
+from nextmove.data.paths import image_document
 from nextmove.data.tables import read_json_lines, read_parquet
 
 # Any stands for a pandas frame, since pandas need not be installed.
@@ -33,7 +30,7 @@ WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 
 
-def read_cells(source: Source, request: Request) -> Iterator[Cells]:
+def read_cells(source: Source, request: Request) -> Iterator[Cells | Batch]:
     if request.encoding is not None:
         check_encoding(request.encoding)
     if not isinstance(source, str | os.PathLike):
@@ -42,13 +39,18 @@ def read_cells(source: Source, request: Request) -> Iterator[Cells]:
         yield from read_folder(Path(path), request)
     else:
         with Stream(path) as stream:
-            yield from _read_stream(stream, request)
+            folders = (str(Path(path).parent), ".")
+            for part in _read_stream(stream, request):
+                yield replace(part, folders=folders) if isinstance(part, Cells) else part
 
 
-def _read_stream(stream: Stream, request: Request) -> Iterator[Cells]:
+def _read_stream(stream: Stream, request: Request) -> Iterator[Cells | Batch]:
     head, suffix = stream.head, stream.suffix
-    if suffix in IMAGE_SUFFIXES:
-        raise images_refused(stream.name)
+    name = "-" if stream.is_standard_input else Path(stream.name).name
+    if suffix in IMAGE_SUFFIXES or looks_like_image(head):
+        if request.labelled:
+            raise InputError(f"{stream.name} is one image, with no label. {ONE_ENTRY_A_CLASS}")
+        return in_batches(read_file(stream, name, "image"))
     if not head:
         raise InputError(f"{stream.name} is empty. Check the step that wrote it.")
     if head.startswith(b"PAR1") and (suffix == ".parquet" or b"\x15" in head[:8] or b"\0" in head):
@@ -68,8 +70,7 @@ def _read_stream(stream: Stream, request: Request) -> Iterator[Cells]:
     if is_mail and request.labelled:
         raise InputError(f"{stream.name} is mail with no labels. {ONE_ENTRY_A_CLASS}")
     if is_mail or _is_one_text(stream, request):
-        name = "-" if stream.is_standard_input else Path(stream.name).name
-        return in_batches(read_file(stream, name, is_mail, request.encoding))
+        return in_batches(read_file(stream, name, "mail" if is_mail else "text"), request.encoding)
     return read_delimited(stream, request)
 
 
@@ -87,7 +88,7 @@ def _is_one_text(stream: Stream, request: Request) -> bool:
     return request.expected.isdisjoint(fold(cell.strip(' "')) for cell in re.split("[,;\t|]", first_line))
 
 
-def _read_object(source: Any, request: Request) -> Iterator[Cells]:
+def _read_object(source: Any, request: Request) -> Iterator[Cells | Batch]:
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):
@@ -101,9 +102,10 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells]:
     elif isinstance(source, Mapping):
         frame = frames.from_mapping(source)
     else:
-        items: list[Any] = (
-            [source] if isinstance(source, bytes) or not isinstance(source, Iterable) else list(source)
+        is_one = (
+            isinstance(source, bytes) or not isinstance(source, Iterable) or _is_one_image(source, request)
         )
+        items: list[Any] = [source] if is_one else list(source)
         if not all(isinstance(item, Mapping) for item in items):
             yield from _read_texts(items, request)
             return
@@ -113,23 +115,36 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells]:
     yield Cells(frame, numbered("row"), is_file=False)
 
 
-def _read_texts(items: list[Any], request: Request) -> Iterator[Cells]:
+def _is_one_image(source: object, request: Request) -> bool:
+    """Three axes are a stack of grey images, unless the last is as short as the channels are."""
+    is_array = request.takes_images and isinstance(source, np.ndarray)
+    shape: tuple[int, ...] = getattr(source, "shape", ())
+    return is_array and (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4))
+
+
+def _read_texts(items: list[Any], request: Request) -> Iterator[Cells | Batch]:
     if request.labelled:
         raise InputError(
             "This data has no labels. Give a path, a frame or a list of dicts with a label column."
         )
-    yield from in_batches(_document(str(number), item, request) for number, item in enumerate(items, 1))
+    yield from in_batches((_document(str(number), item, request) for number, item in enumerate(items, 1)))
 
 
 def _document(name: str, item: object, request: Request) -> Document:
+    if request.takes_images and isinstance(item, str | os.PathLike):
+        return image_document(name, os.fspath(item), (".",))
+    if is_image_object(item) or (
+        isinstance(item, bytes) and (request.takes_images or looks_like_image(item))
+    ):
+        return Document(name, "image", item)
     if isinstance(item, bytes):
-        return read_document(name, item, is_mail=True)
+        return Document(name, "mail", item)
     text = frames.cell_text(item)
     if text is not None and not isinstance(item, str):
         raise InputError(
             f"Cannot read {type(item).__name__} values as rows. "
-            "Give a path, a frame, or a list of dicts, of texts or of raw messages."
+            "Give a path, a frame, or a list of dicts, of texts, of raw messages or of images."
         )
     if text and request.takes_mail and looks_like_mail("", data := text.encode()):
-        return read_document(name, data, is_mail=True)
-    return Document(name, Message(body=text or ""), is_mail=False)
+        return Document(name, "mail", data)
+    return Document(name, "text", text or "")

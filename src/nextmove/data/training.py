@@ -9,16 +9,17 @@ import polars as pl
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
-from nextmove.data.assemble import labelled_rows, row_groups, row_ids, row_times, unread_choices
-from nextmove.data.cells import Cells, Names, as_text, fold
+from nextmove.data.assemble import labelled_rows, of_readable, row_groups, row_ids, row_times, unread_choices
+from nextmove.data.cells import Cells, Names, Request, as_text, fold
 from nextmove.data.convert import Converted, convert, stated_types
 from nextmove.data.dataset import Column, Dataset, Kind, Schema
 from nextmove.data.headers import AFTER_DELIVERY
 from nextmove.data.kinds import infer
 from nextmove.data.labels import find_classes
-from nextmove.data.message import MAIL_COLUMNS, TEXT_COLUMN, as_one_text
+from nextmove.data.message import IMAGE_COLUMN, MAIL_COLUMNS, TEXT_COLUMN, as_one_text
 from nextmove.data.numbers import without_infinities
 from nextmove.data.options import ReadOptions
+from nextmove.data.paths import names_images, with_images
 from nextmove.data.roles import assign_roles
 
 MOST_NAMED = 3
@@ -27,11 +28,20 @@ NO_INPUTS = (
 )
 
 
-def from_table(cells: Cells, options: ReadOptions) -> Dataset:
+def from_table(cells: Cells, options: ReadOptions, request: Request) -> Dataset:
     roles = assign_roles(cells.frame, options)
     stated = stated_types(options.kinds, Names(cells.frame.columns))
     verbatim = roles.label in stated and stated[roles.label].kind is Kind.TEXT
-    labels = find_classes(as_text(cells.frame[roles.label]), roles.label, merge=not verbatim)
+    images = [
+        name
+        for name in roles.inputs
+        if (stated[name].kind is Kind.IMAGE if name in stated else names_images(cells, name))
+    ]
+    stated |= {name: replace(IMAGE_COLUMN, name=name) for name in images}
+    cells = with_images(cells, images, request)
+    labels = find_classes(
+        of_readable(as_text(cells.frame[roles.label]), cells), roles.label, merge=not verbatim
+    )
     cells, positions, unlabelled = labelled_rows(cells, labels)
     times, time_spelling = row_times(cells, roles.time, stated)
     if times is not None and np.isnan(times).all():
@@ -102,14 +112,10 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         for given in (options.ignore, options.keep)
     )
     aside = {group, *ignore, *["sender"] * ("from" in map(fold, options.ignore))} - keep
-    offered = MAIL_COLUMNS if cells.source == "mail" else (TEXT_COLUMN,)
+    offered = {"mail": MAIL_COLUMNS, "text": (TEXT_COLUMN,), "image": (IMAGE_COLUMN,)}[cells.source]
     if not (columns := tuple(column for column in offered if column.name not in aside)):
         raise InputError(NO_INPUTS)
-    if cells.errors is not None:
-        # A folder of nothing but unreadable files must not become a class without rows.
-        readable = names.filter(cells.errors.is_null())
-        names = names.set(~names.is_in(readable.implode()), None)
-    labels = find_classes(names, None)
+    labels = find_classes(of_readable(names, cells), None)
     cells, positions, unlabelled = labelled_rows(cells, labels)
     return Dataset(
         Schema(columns, labels.classes, cells.source, group=group),

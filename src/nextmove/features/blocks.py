@@ -72,8 +72,8 @@ BLOCKS: dict[str, Block] = {
     "categories": Block(Kind.CATEGORY),
 }
 USUAL = ("words", "pairs", "characters", "lengths", "numbers", "categories", "times")
-USUAL_FOR_MAIL = ("words", "pairs", "characters", "disguises", "body", "routing", "lengths", "categories")
-MAIL_OPENING, MAIL_IDF_POWER = 100, 1.2
+USUAL_FOR_MAIL = ("words", "pairs", "characters", "disguises", "lengths", "categories")
+MAIL_OPENING, MAIL_IDF_POWER, MAIL_REACH = 100, 1.2, 2500
 
 
 def fitted_to(recipe: Recipe, schema: Schema) -> Recipe:
@@ -90,7 +90,8 @@ def fitted_to(recipe: Recipe, schema: Schema) -> Recipe:
     if not useful:
         fitting = ", ".join(name for name, block in BLOCKS.items() if block.columns(schema))
         raise InputError(f"None of the recipe's features reads a column of this data. These do: {fitting}.")
-    return replace(recipe, features=useful, opening=opening, idf_power=idf_power)
+    reach = MAIL_REACH if is_mail and recipe.reach is None else recipe.reach
+    return replace(recipe, features=useful, opening=opening, idf_power=idf_power, reach=reach)
 
 
 def blocks_of(names: tuple[str, ...], kind: type[Found]) -> dict[str, Found]:

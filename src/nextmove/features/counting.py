@@ -31,11 +31,11 @@ def new_bags(
     data: Dataset, recipe: Recipe, executor: Executor
 ) -> tuple[dict[str, Bag], dict[str, Keys], Lexicon | None]:
     facts = executor.submit(_count_facts, data, recipe, {})
-    texts, lexicon = Texts(data), None
+    texts, lexicon = Texts(data, None, recipe.reach), None
     runs = texts.runs()
     if "disguises" in recipe.features:
         lexicon = learn_lexicon(passage for _, passage in texts.passages(runs))
-        texts = Texts(data, lexicon)
+        texts = Texts(data, lexicon, recipe.reach)
     shards = [runs[start : start + RUNS_A_SHARD] for start in range(0, len(runs), RUNS_A_SHARD)]
     builders: dict[str, BagBuilder] = {}
     with progress.stage("Counting words", len(shards)) as advance:
@@ -59,7 +59,7 @@ def new_bags(
 
 
 def known_bags(data: Dataset, recipe: Recipe, space: Space) -> dict[str, Bag]:
-    texts = Texts(data, space.lexicon)
+    texts = Texts(data, space.lexicon, recipe.reach)
     builders = _count_terms(texts, recipe, space.term_ids, texts.runs()) | _count_facts(
         data, recipe, space.term_ids
     )

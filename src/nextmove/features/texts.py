@@ -18,11 +18,13 @@ PROSE_ROLES = ("subject", "body")
 
 
 class Texts:
-    def __init__(self, data: Dataset, lexicon: Lexicon | None = None) -> None:
+    def __init__(self, data: Dataset, lexicon: Lexicon | None = None, reach: int | None = None) -> None:
         self._repair = partial(repaired, lexicon=lexicon) if lexicon else None
         columns = [column for column in data.schema.columns if column.kind is Kind.TEXT]
         self.names = [column.name for column in columns]
         self._frame = data.frame[self.names]
+        if reach:
+            self._frame = self._frame.select(pl.all().str.head(reach))
         salts = ["" if column.role in PROSE_ROLES else column.name for column in columns]
         self._salts = hash_strings(pl.Series(salts, dtype=pl.String)) if len(set(salts)) > 1 else None
 

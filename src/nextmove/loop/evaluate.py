@@ -38,7 +38,9 @@ def evaluate(
     parts = found.model.parts
     schema = parts.schema
     goal = with_metric(parts.goal, metric_named(metric), len(schema.classes))
-    rows = read_labelled(data, schema, ReadOptions(label, kinds=types or {}, encoding=encoding, sheet=sheet))
+    rows = read_labelled(
+        data, schema, ReadOptions(label, kinds=types or {}, encoding=encoding, sheet=sheet), jobs
+    )
     facts = Facts(schema.source, schema.label, schema.classes, rows.class_rows, rows.unlabelled, rows.choices)
     predictions = model_predictions(found.model, rows, jobs)
     diagnosis = diagnose(facts, Evidence(predictions), goal, parts.decision)

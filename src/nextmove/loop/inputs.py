@@ -54,6 +54,7 @@ def gather(
     *,
     by_time: bool,
     all_columns: bool,
+    jobs: int | None,
 ) -> Inputs:
     # An ignored patient number still says which rows belong together, so it is read, and set aside after.
     taken = {
@@ -67,7 +68,9 @@ def gather(
     ]
     ignore = tuple(name for name in reading.ignore if name not in wanted)
     own = read_training(
-        data, replace(reading, ignore=ignore, kinds={**reading.kinds, **dict.fromkeys(wanted, "category")})
+        data,
+        replace(reading, ignore=ignore, kinds={**reading.kinds, **dict.fromkeys(wanted, "category")}),
+        jobs,
     )
     kept, ignored = (
         set(filter(None, map(Names(own.frame.columns).find, names))) for names in (reading.keep, wanted)
@@ -75,14 +78,14 @@ def gather(
     own, identifiers = (own, []) if all_columns else set_aside_identifiers(own, kept, ignored, by_time)
     if not own.schema.columns:
         raise InputError(NO_INPUTS)
-    added = _read_more(add, own, reading, "added")
+    added = _read_more(add, own, reading, "added", jobs)
     for name, field in ((own.schema.group, "groups"), (own.schema.time, "times")):
         if name and any(getattr(part, field) is None for part in added):
             raise InputError(
                 f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
                 "they would flatter. Add the column; leave a cell empty where a row has no value."
             )
-    testing = _read_more(test, own, reading, "test")
+    testing = _read_more(test, own, reading, "test", jobs)
     rows = concat(own, *added)
     if own.schema.source == "mail":
         # Headers are named like columns, and the sender is both.
@@ -113,6 +116,8 @@ def _each(source: Source | None) -> list[Source]:
     return [] if source is None else [source]
 
 
-def _read_more(source: Source | None, own: Dataset, reading: ReadOptions, topic: str) -> list[Dataset]:
-    parts = [read_labelled(one, own.schema, reading) for one in _each(source)]
+def _read_more(
+    source: Source | None, own: Dataset, reading: ReadOptions, topic: str, jobs: int | None
+) -> list[Dataset]:
+    parts = [read_labelled(one, own.schema, reading, jobs) for one in _each(source)]
     return [replace(part, choices=tuple(replace(one, topic=topic) for one in part.choices)) for part in parts]

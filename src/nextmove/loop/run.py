@@ -89,7 +89,7 @@ def run(
     store = None if workspace is None else Workspace(Path(workspace))
 
     by_time = split == "time" or (time is not None and split is None)
-    inputs = gather(data, test, add, reading, by_time=by_time, all_columns=estimator is not None)
+    inputs = gather(data, test, add, reading, by_time=by_time, all_columns=estimator is not None, jobs=jobs)
     rows = inputs.rows
     goal, goal_choices = wish.for_classes(rows.schema.classes, inputs.own.class_rows)
 

@@ -105,7 +105,7 @@ def _column_reasons(data: Dataset, credits: Doubles) -> Iterator[tuple[int, Reas
 def _word_reasons(
     parts: Parts, weighting: Weighting, data: Dataset, features: Features, labels: Rows
 ) -> Iterator[tuple[int, Reason]]:
-    texts = Texts(data, parts.space.lexicon)
+    texts = Texts(data, parts.space.lexicon, parts.recipe.reach)
     for run, passage in texts.passages(texts.runs()):
         rows = np.arange(run.start, run.stop)
         words = passage.words

@@ -1,9 +1,9 @@
 """A trained classifier. Every interface scores through `Model.score`."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from nextmove.base import progress
 from nextmove.base.arrays import Bools, Codes, Doubles
+from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.names import Location
-from nextmove.base.workers import IN_PLACE, thread_count, threads
+from nextmove.base.workers import IN_PLACE, are_many, in_order, shared_out, thread_count, threads
 from nextmove.data.dataset import Dataset
-from nextmove.data.read import DEFAULTS, ReadOptions, Source, stream_inputs
+from nextmove.data.read import DEFAULTS, ReadOptions, Source, Unparsed, input_parts, stream_inputs
 from nextmove.data.slicing import part_of
 from nextmove.features.extract import extract_known
 from nextmove.features.table import Features
@@ -25,6 +26,7 @@ from nextmove.model.explain import explanations
 from nextmove.model.file import MODEL_FILE, read_parts
 from nextmove.model.parts import Parts
 
+Choices = tuple[Choice, ...]
 ROWS_A_TASK = 4096
 CELLS_A_TASK = 2_000_000  # rows times classes
 
@@ -86,11 +88,16 @@ class Model:
         self, rows: Source, options: ReadOptions = DEFAULTS, *, explain: bool = False, jobs: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """`predictions` in parts, so that the input need not fit in memory. There is always a first."""
-        stream = self.stream(
-            _announced(stream_inputs(rows, self.parts.schema, options)), explain=explain, jobs=jobs
-        )
-        yield (next(stream, None) or self.score(self.parts.no_rows(), explain=explain)).table()
-        yield from (scored.table() for scored in stream)
+        many, parts = are_many(input_parts(rows, self.parts.schema, options))
+        first = list(islice(parts, 1))
+        parts = chain(first, parts)
+        if many and not isinstance(first[0], Dataset):
+            results = shared_out(partial(_parsed_and_scored, self, explain), parts, jobs)
+        else:
+            batches = (part if isinstance(part, Dataset) else part() for part in parts)
+            stream = self.stream(batches if first else [self.parts.no_rows()], explain=explain, jobs=jobs)
+            results = ((scored.data.choices, scored.table()) for scored in stream)
+        yield from _announced(results)
 
     def save(self, path: Location) -> None:
         MODEL_FILE.write(self.parts, Path(path))
@@ -108,17 +115,16 @@ class Model:
         self, batches: Iterable[Dataset], *, explain: bool = False, jobs: int | None = None
     ) -> Iterator[Scored]:
         """Score in order, a few tasks ahead of the caller."""
-        size, ahead = min(ROWS_A_TASK, CELLS_A_TASK // len(self.classes)), thread_count(jobs)
-        waiting: deque[Future[Scored]] = deque()
+        size = min(ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
         with threads(jobs) as pool:
-            for batch in batches:
-                executor = pool if len(batch) > 100 else IN_PLACE
-                for start in range(0, len(batch), size):
-                    rows = part_of(batch, slice(start, start + size))
-                    waiting.append(executor.submit(self.score, rows, explain=explain))
-                    if len(waiting) > ahead:
-                        yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
+            tasks = (
+                (pool if len(batch) > 100 else IN_PLACE).submit(
+                    self.score, part_of(batch, slice(start, start + size)), explain=explain
+                )
+                for batch in batches
+                for start in range(0, len(batch) or 1, size)
+            )
+            yield from in_order(tasks, thread_count(jobs))
 
     def _readable(self, rows: Source) -> Iterator[Scored]:
         for scored in self.stream(stream_inputs(rows, self.parts.schema)):
@@ -141,15 +147,20 @@ def verdict_columns(classes: tuple[str, ...], predicted: Codes, probabilities: D
     return pl.DataFrame([pl.Series("label", classes).gather(predicted), *chances])
 
 
-def _announced(batches: Iterable[Dataset]) -> Iterator[Dataset]:
+def _parsed_and_scored(model: Model, explain: bool, part: Unparsed) -> tuple[Choices, pl.DataFrame]:
+    data = part()
+    return data.choices, model.score(data, explain=explain).table()
+
+
+def _announced(results: Iterable[tuple[Choices, pl.DataFrame]]) -> Iterator[pl.DataFrame]:
     """Say what the reader decided, once for each kind of decision."""
-    told = set()
-    for batch in batches:
-        for choice in batch.choices:
-            if choice.topic not in told or choice.topic == "spelling":
+    told: set[str | Choice] = set()
+    for choices, table in results:
+        for choice in choices:
+            if (choice if choice.topic == "spelling" else choice.topic) not in told:
                 progress.notice(f"Note: {choice.message}" + (f" [{choice.flag}]" if choice.flag else ""))
-        told |= {choice.topic for choice in batch.choices}
-        yield batch
+        told |= {*choices, *(choice.topic for choice in choices)}
+        yield table
 
 
 def _nothing(count: int) -> pl.Series:

@@ -65,6 +65,9 @@ class Recipe(_Settings):
     vocabulary: int = _between(0, 1_000_000, default=0)  # the commonest words or stems to keep; 0 for all
     stemmer: str = "porter"
     opening: int | None = _between(1, 1_000_000, default=None)  # characters of a text that "characters" reads
+    reach: int | None = _between(
+        0, 100_000_000, default=None
+    )  # characters that are cut into terms; 0 for all
     # A term's weight is idf ** idf_power * (naive Bayes log ratio) ** bayes_power.
     idf_power: float | None = _between(0, 2, default=None)
     bayes_power: float = _between(0, 2, default=0.3)

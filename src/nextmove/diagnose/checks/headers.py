@@ -6,7 +6,7 @@ import polars as pl
 
 from nextmove.data.dataset import Kind
 from nextmove.data.headers import header_lines
-from nextmove.diagnose.checks.leaks import tells_all
+from nextmove.diagnose.checks.leaks import error_by_gaps, tells_all
 from nextmove.diagnose.checks.solo import Survey, solo
 from nextmove.diagnose.findings import Finding
 from nextmove.features.facts import HOST
@@ -32,10 +32,12 @@ def telling_headers(survey: Survey, kept: Collection[str], reads_headers: bool) 
         own = lines.filter(name == header)
         values = pl.Series(header.title(), [None] * len(truth), pl.String).scatter(own["row"], own["value"])
         column = solo(values, Kind.CATEGORY, truth, survey.parts)
-        if (found := tells_all(survey, column)) is None:
+        if (found := tells_all(survey, column, "present")) is None:
             continue
-        message, effect = "Header: " + found[0].replace("is empty", "is present"), found[1]
-        by_presence = found[0].startswith("Whether") and pl.select(counts_if_present(pl.lit(header))).item()
+        message, effect = "Header: " + found[0], found[1]
+        by_presence = (
+            error_by_gaps(survey, column) is not None and pl.select(counts_if_present(pl.lit(header))).item()
+        )
         if reads_headers and (by_presence or header in VALUES_READ):
             yield Finding("leak", column.name, message, effect)
         else:

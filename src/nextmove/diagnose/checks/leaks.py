@@ -29,7 +29,7 @@ def suspected_leaks(survey: Survey, kept: Collection[str]) -> Iterator[Finding]:
             yield Finding("leak", column.name, *found)
 
 
-def tells_all(survey: Survey, column: Solo) -> Evidence | None:
+def tells_all(survey: Survey, column: Solo, gap: str = "empty") -> Evidence | None:
     truth = survey.data.truth
     counts = np.bincount(truth)
     guess_error, error = 1 - counts.max() / len(truth), column.error
@@ -41,17 +41,22 @@ def tells_all(survey: Survey, column: Solo) -> Evidence | None:
         or _independent(survey, truth != counts.argmax()) < FEWEST_MINORITY
     ):
         return None
-    by_gaps = 1 - sum(
-        np.bincount(truth[side], minlength=1).max() for side in (column.empty, ~column.empty)
-    ) / len(truth)
     subject = f"{column.name!r} alone"
-    if by_gaps <= MISTAKES_LEFT * guess_error:
-        subject, error = f"Whether {column.name!r} is empty", by_gaps
+    if (by_gaps := error_by_gaps(survey, column)) is not None:
+        subject, error = f"Whether {column.name!r} is {gap}", by_gaps
     message = (
         f"{subject} gives the label in {percent(1 - error)} of rows; guessing gets "
         f"{percent(1 - guess_error)}."
     )
     return message, {"error": float(error), "majority_error": float(guess_error)}
+
+
+def error_by_gaps(survey: Survey, column: Solo) -> float | None:
+    """Of going only by whether the column is empty; None unless that gives the label away."""
+    truth = survey.data.truth
+    right = sum(np.bincount(truth[side], minlength=1).max() for side in (column.empty, ~column.empty))
+    error = 1 - right / len(truth)
+    return float(error) if error <= MISTAKES_LEFT * (1 - np.bincount(truth).max() / len(truth)) else None
 
 
 def _best_cut_error(numbers: Doubles, is_second: Bools) -> float:

@@ -14,7 +14,7 @@ from nextmove.diagnose.groups.sample import BITS, Sample
 from nextmove.diagnose.groups.search import FEWEST_MISTAKES
 from nextmove.diagnose.groups.topics import find_topics
 from nextmove.features.bags import Bag, TermIds
-from nextmove.features.blocks import fitted_to
+from nextmove.features.blocks import BLOCKS, fitted_to
 from nextmove.features.counting import fact_blocks, named_facts
 from nextmove.features.extract import extract_training
 from nextmove.features.hashing import hash_strings
@@ -32,16 +32,16 @@ NAMING_WORDS = 3
 
 
 def word_families(data: Dataset, rows: Rows, features: Features | None) -> list[Family]:
-    """For these `rows` of the data. Its `features` are used if they have its words."""
-    if features is None or "words" not in features.bags:
-        blocks = ("words", "body", "routing") if len(data) <= MOST_ROWS_FOR_FACTS else ("words",)
-        features = extract_training(data, fitted_to(Recipe(blocks), data.schema))
-    space, bags = features.space, features.bags
-    words = Words(data, rows, bags["words"], "words", space)
-    families: list[Family] = [
-        words,
-        *(Facts(data, rows, bags[name], name, space) for name in fact_blocks(tuple(bags))),
-    ]
+    """For these `rows` of the data. Its `features` are used for the blocks that they have."""
+    sources = dict.fromkeys(features.bags, features) if features else {}
+    has_facts = len(data) <= MOST_ROWS_FOR_FACTS and (features is None or data.schema.source == "mail")
+    wanted = ("words", "body", "routing") if has_facts else ("words",)
+    if lacking := tuple(one for one in wanted if one not in sources and BLOCKS[one].columns(data.schema)):
+        sources |= dict.fromkeys(lacking, extract_training(data, fitted_to(Recipe(lacking), data.schema)))
+    words = Words(data, rows, sources["words"].bags["words"], "words", sources["words"].space)
+    families: list[Family] = [words]
+    for name in fact_blocks(tuple(sources)):
+        families.append(Facts(data, rows, sources[name].bags[name], name, sources[name].space))
     if (topics := find_topics(words.bag, rows)) is None:
         return families
     codes, telling = topics

@@ -1,0 +1,67 @@
+"""A table's columns that name image files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from nextmove.base.workers import shared_out
+from nextmove.data.cells import Cells, Request, as_text
+from nextmove.data.documents import Batch, Document, in_batches
+from nextmove.data.files import suffix_of
+from nextmove.data.images import IMAGE_SUFFIXES
+
+SAMPLED = 25
+
+
+def names_images(cells: Cells, name: str) -> bool:
+    """Whether most of its values end as images do, and some of those exist."""
+    values = cells.frame[name].drop_nulls()
+    if values.dtype != pl.String or values.is_empty():
+        return bool(values.dtype == pl.Binary)
+    sample = values.gather_every(len(values) // SAMPLED + 1).str.strip_chars()
+    paths = [value for value in sample if suffix_of(value) in IMAGE_SUFFIXES]
+    return 2 * len(paths) > len(sample) and any(_located(path, cells.folders) for path in paths)
+
+
+def with_images(cells: Cells, names: Iterable[str], request: Request) -> Cells:
+    """Read the files that these columns name. A row with one that cannot be read gets an error."""
+    for name in names:
+        batches = in_batches(_documents(cells.frame[name], cells.folders))
+        parts = list(shared_out(Batch.cells, batches, request.jobs if request.labelled else 1))
+        if not parts:
+            continue
+        found = [why and f"{one.place(row)} {why}" for one in parts for row, why in enumerate(one.reasons())]
+        errors = pl.Series(
+            [old or new for old, new in zip(cells.reasons(), found, strict=True)], dtype=pl.String
+        )
+        cells = replace(
+            cells,
+            frame=cells.frame.with_columns(pl.concat([one.frame.to_series() for one in parts]).alias(name)),
+            errors=errors if errors.count() else None,
+        )
+    return cells
+
+
+def image_document(name: str, path: str, folders: tuple[str, ...]) -> Document:
+    if (found := _located(path, folders)) is None:
+        return Document(name, "image", error="no such file")
+    return Document(name, "image", path=str(found), size=found.stat().st_size)
+
+
+def _documents(values: pl.Series, folders: tuple[str, ...]) -> Iterator[Document]:
+    for value in values if values.dtype == pl.Binary else as_text(values).str.strip_chars():
+        if not value:
+            yield Document(f"column {values.name!r}", "image", error="is empty")
+        elif isinstance(value, bytes):
+            yield Document(f"column {values.name!r}:", "image", value)
+        else:
+            yield image_document(f"{value}:", value, folders)
+
+
+def _located(path: str, folders: tuple[str, ...]) -> Path | None:
+    """A table that was made on Windows has backslashes."""
+    places = (Path(folder, own).absolute() for folder in folders for own in (path, path.replace("\\", "/")))
+    return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113
