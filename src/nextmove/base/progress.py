@@ -1,7 +1,7 @@
 """Progress and notices. Library code reports here; the command line installs a display that shows them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 Advance = Callable[[int], None]
 
@@ -38,3 +38,8 @@ def stage(title: str, total: int | None = None) -> Iterator[Advance]:
 
 def notice(message: str) -> None:
     _displays[-1].notice(message)
+
+
+def unseen() -> AbstractContextManager[Advance]:
+    """In place of a stage that is to show nothing."""
+    return nullcontext(lambda _steps: None)

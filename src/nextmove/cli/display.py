@@ -17,8 +17,21 @@ PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no
 
 
 class Terminal(Display):
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+
     @contextmanager
     def stage(self, title: str, total: int | None) -> Iterator[Advance]:
+        """A stage within another shows nothing."""
+        if not self._busy.acquire(blocking=False):
+            yield lambda _steps: None
+            return
+        try:
+            yield from self._shown(title, total)
+        finally:
+            self._busy.release()
+
+    def _shown(self, title: str, total: int | None) -> Iterator[Advance]:
         if not sys.stderr.isatty():
             reminder = threading.Timer(PATIENCE, self.notice, [f"{title}…"])
             reminder.start()

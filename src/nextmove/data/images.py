@@ -6,6 +6,7 @@ import io
 import re
 import struct
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -136,3 +137,15 @@ def _opaque(image: Image) -> Image:
         for ground in ("white", "black")
     )
     return on_black if np.asarray(on_white).min() > _WHITE_INK else on_white
+
+
+def squares(cells: Sequence[bytes], side: int) -> Bytes:
+    """Images by `side` by `side` by RGB. Each is stretched, so that none of it is cut off."""
+    from PIL.Image import Resampling
+
+    pixels = np.empty((len(cells), side, side, 3), np.uint8)
+    for at, cell in enumerate(cells):
+        pixels[at] = np.atleast_3d(
+            np.asarray(Picture.of(cell).image().resize((side, side), Resampling.BICUBIC))
+        )
+    return pixels

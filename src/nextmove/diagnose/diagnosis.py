@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from operator import sub
 
 from nextmove.base.choices import Choice
+from nextmove.diagnose.advice import Advice
 from nextmove.diagnose.broken import broken_promise
 from nextmove.diagnose.comparison import Comparison, Contest
 from nextmove.diagnose.curve import CurvePoint, Step, curve_point
@@ -33,7 +34,7 @@ from nextmove.trials.doubling import doubling
 class Facts:
     """What is known whatever the goal."""
 
-    source: str  # "table", "mail" or "text"
+    source: str  # "table", "mail", "text" or "image"
     label: str | None
     classes: tuple[str, ...]
     class_rows: tuple[int, ...]
@@ -91,6 +92,7 @@ class Diagnosis:
     forecast: Forecast | Skip | None  # None where there is no curve
     verdict: Verdict | None  # None for a stored model
     groups: tuple[ErrorGroup, ...] | Skip | None = None  # added by whoever has the rows themselves
+    moves: tuple[Advice, ...] = ()  # best first; added by whoever can train
 
     @property
     def card(self) -> Scorecard:

@@ -40,7 +40,8 @@ def echoes(data: Dataset, scores: Doubles) -> list[str]:
     return [
         column.name
         for column in data.schema.columns
-        if by_name.fullmatch(_letters(column.name)) or restates(data.frame[column.name][rows], column.kind)
+        if column.kind is not Kind.IMAGE
+        and (by_name.fullmatch(_letters(column.name)) or restates(data.frame[column.name][rows], column.kind))
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from nextmove.base.phrases import cell_words, shortened
 from nextmove.data.dataset import Dataset, Kind
+from nextmove.data.images import Picture
 
 LONGEST = 120
 
@@ -17,6 +18,10 @@ def excerpt(data: Dataset, row: int, first: Sequence[str] = ()) -> str:
         if sum(map(len, parts)) > LONGEST:
             break
         value = data.frame[column.name][row]
-        is_text = column.kind is Kind.TEXT
-        parts.append(" ".join(value[: 4 * LONGEST].split()) if is_text else cell_words(column.name, value))
+        if column.kind is Kind.IMAGE:
+            parts.append("an image of {} by {} pixels".format(*Picture.of(value).size))
+        elif column.kind is Kind.TEXT:
+            parts.append(" ".join(value[: 4 * LONGEST].split()))
+        else:
+            parts.append(cell_words(column.name, value))
     return shortened("; ".join(filter(None, parts)), LONGEST)

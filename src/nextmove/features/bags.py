@@ -60,12 +60,15 @@ class BagBuilder:
         ids, self._ids = np.concatenate(self._ids), []
         return Bag(np.cumsum(np.concatenate([[0], *self._lengths])), ids, len(self.vocabulary))
 
-    def finish_common(self, most: int) -> tuple[Bag, Keys]:
-        """Keep at most the `most` commonest terms, commonest first: their weights then share cache lines."""
+    def finish_common(self, most: int, copies: int = 0) -> tuple[Bag, Keys]:
+        """Keep at most the `most` commonest terms, commonest first: their weights then share cache lines.
+
+        A row may have this many `copies`, which do not make its own terms common.
+        """
         bag = self.finish()
         rows = np.arange(len(bag.offsets) - 1)
         holding = bag.rows_holding(rows, np.zeros(len(rows), np.int32), 1)[:, 0]
-        common = np.flatnonzero(holding >= FEWEST_ROWS)
+        common = np.flatnonzero(holding >= FEWEST_ROWS + copies)
         # On 16 bits NumPy's stable sort is a radix sort.
         rarity = (0xFFFF - np.minimum(holding[common], 0xFFFF)).astype(np.uint16)
         kept = common[np.argsort(rarity, kind="stable")][:most]

@@ -28,14 +28,11 @@ DISGUISE_FACTS = pl.Series("fact", list(DISGUISES.values()))
 
 
 def new_bags(
-    data: Dataset, recipe: Recipe, executor: Executor
-) -> tuple[dict[str, Bag], dict[str, Keys], Lexicon | None]:
+    data: Dataset, recipe: Recipe, executor: Executor, lexicon: Lexicon | None, copies: int
+) -> tuple[dict[str, Bag], dict[str, Keys]]:
     facts = executor.submit(_count_facts, data, recipe, {})
-    texts, lexicon = Texts(data, None, recipe.reach), None
+    texts = Texts(data, lexicon, recipe.reach)
     runs = texts.runs()
-    if "disguises" in recipe.features:
-        lexicon = learn_lexicon(passage for _, passage in texts.passages(runs))
-        texts = Texts(data, lexicon, recipe.reach)
     shards = [runs[start : start + RUNS_A_SHARD] for start in range(0, len(runs), RUNS_A_SHARD)]
     builders: dict[str, BagBuilder] = {}
     with progress.stage("Counting words", len(shards)) as advance:
@@ -48,14 +45,15 @@ def new_bags(
     most = min(MOST_TERMS, MOST_WEIGHTS // len(data.schema.classes))
 
     def finish(name: str) -> tuple[Bag, Keys]:
-        return builders[name].finish_common(min(most, (name in WORDS and recipe.vocabulary) or most))
+        return builders[name].finish_common(min(most, (name in WORDS and recipe.vocabulary) or most), copies)
 
     common = dict(zip(builders, executor.map(finish, builders), strict=True))
-    return (
-        {name: own[0] for name, own in common.items()},
-        {name: own[1] for name, own in common.items()},
-        lexicon,
-    )
+    return {name: own[0] for name, own in common.items()}, {name: own[1] for name, own in common.items()}
+
+
+def new_lexicon(data: Dataset, recipe: Recipe) -> Lexicon:
+    texts = Texts(data, None, recipe.reach)
+    return learn_lexicon(passage for _, passage in texts.passages(texts.runs()))
 
 
 def known_bags(data: Dataset, recipe: Recipe, space: Space) -> dict[str, Bag]:

@@ -1,5 +1,6 @@
 """Our own 64-bit hashes. Stored models and sealed rows depend on them, so they must never change."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,13 @@ def hash_strings(strings: pl.Series) -> Keys:
     for rows in chunks(strings.to_frame()):
         _hash_each(*code_points(strings[rows]), keys[rows])
     return keys
+
+
+def hash_cells(cells: pl.Series) -> Keys:
+    """Of texts, or of images."""
+    if cells.dtype != pl.Binary:
+        return hash_strings(cells)
+    return np.frombuffer(b"".join(hashlib.sha256(cell).digest()[:8] for cell in cells), "<u8")
 
 
 def chunks(texts: pl.DataFrame, size: int = 1 << 18) -> list[slice]:

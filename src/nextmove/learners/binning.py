@@ -42,9 +42,12 @@ class Binning:
         return bins
 
 
-def learn_binning(features: Features, rows: Rows, labels: Codes, classes: int) -> tuple[Binning, Bytes]:
-    """Return the binning, and the training rows' bins."""
-    level_values, coded = _code_levels(features, rows, labels, classes)
+def learn_binning(
+    features: Features, rows: Rows, labels: Codes, classes: int, kin: Rows | None = None
+) -> tuple[Binning, Bytes]:
+    """Return the binning, and the training rows' bins. A row and its copies have one number in `kin`."""
+    parts = (np.arange(len(rows)) if kin is None else kin) % PARTS
+    level_values, coded = _code_levels(features, rows, labels, classes, parts)
     values = _values(features, rows, coded)
     sample = np.sort(values[:EDGE_SAMPLE].T, axis=1)
     edges = np.full((len(sample), MOST_EDGES + 2), np.inf)
@@ -68,7 +71,9 @@ def _values(features: Features, rows: Rows, coded: Doubles) -> Doubles:
     )
 
 
-def _code_levels(features: Features, rows: Rows, labels: Codes, classes: int) -> tuple[Doubles, Doubles]:
+def _code_levels(
+    features: Features, rows: Rows, labels: Codes, classes: int, parts: Rows
+) -> tuple[Doubles, Doubles]:
     """Each level's values, and each training row's. In crowded columns a row's come from other rows."""
     counts = features.level_counts(rows, labels, classes)
     shares = np.bincount(labels, minlength=classes) / len(labels)
@@ -97,9 +102,9 @@ def _code_levels(features: Features, rows: Rows, labels: Codes, classes: int) ->
     coded = level_values[levels]
     crowded = np.flatnonzero(np.bincount(slots, minlength=len(axes)) > CROWDED)
     for part in range(PARTS if len(crowded) else 0):
-        own = slice(part, None, PARTS)
+        own = np.flatnonzero(parts == part)
         others = project(counts - features.level_counts(rows[own], labels[own], classes))
-        coded[own, crowded] = others[levels[own, crowded]]
+        coded[own[:, None], crowded] = others[levels[own[:, None], crowded]]
     return level_values, coded
 
 

@@ -1,6 +1,8 @@
 """A recipe's learners fitted on the same rows, with the encodings that they share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
@@ -8,30 +10,49 @@ from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.features.table import Features
 from nextmove.learners import members
 from nextmove.learners.binning import Binning, learn_binning
+from nextmove.learners.kernel import KernelMember, fit_kernel
 from nextmove.learners.members import LinearMember, Member
+from nextmove.learners.network import NetworkMember, fit_member
 from nextmove.learners.weighting import Weighting, learn_weighting
-from nextmove.recipe.recipe import Boosting, ExtraTrees, Linear, NaiveBayes, Recipe
+from nextmove.networks.body import Body
+from nextmove.recipe.recipe import (
+    Boosting,
+    Convnet,
+    ExtraTrees,
+    FineTune,
+    Kernel,
+    Learner,
+    Linear,
+    NaiveBayes,
+    Recipe,
+)
+
+MOST_WEIGHT = 10  # of a rare class's row
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     classes: int
     members: tuple[Member, ...]
-    weighting: Weighting | None  # there if a member is linear
+    weighting: Weighting | None  # there if a member is linear or has a kernel
     binning: Binning | None  # there if a member has trees
 
     def scores(self, features: Features, rows: Rows) -> Singles:
         """Members by rows by classes."""
         scores = np.empty((len(self.members), len(rows), self.classes), np.float32)
-        if self.weighting:
+        if self.weighting and any(isinstance(member, LinearMember) for member in self.members):
             vectors = self.weighting.vectors(features, rows)
         if self.binning:
             bins = self.binning.bins(features, rows)
         for at, member in enumerate(self.members):
             if isinstance(member, LinearMember):
                 scores[at] = member.scores(vectors, self.classes)
-            else:
+            elif isinstance(member, NetworkMember):
+                scores[at] = member.scores(features, rows)
+            elif not isinstance(member, KernelMember):
                 scores[at] = member.scores(bins, self.classes)
+            elif self.weighting:
+                scores[at] = member.scores(self.weighting.coordinates(features, rows))
         return scores
 
 
@@ -44,32 +65,63 @@ class Trainer:
     labels: Codes  # of every row of `features`
     classes: int
     seed: int
+    starts: Mapping[Learner, Body] = field(default_factory=dict)  # the networks to fine-tune
     _duals: dict[int, Singles] = field(default_factory=dict)
 
-    def fit(self, rows: Rows) -> Ensemble:
-        labels, classes, learners = self.labels[rows], self.classes, self.recipe.learners
+    def fit(self, real: Rows) -> Ensemble:
+        """These rows are joined by their own copies, and by no other row's."""
+        rows, kin = self._joined(real)
+        labels, classes, learners, features = (
+            self.labels[rows],
+            self.classes,
+            self.recipe.learners,
+            self.features,
+        )
         weighting = binning = duals = None
-        if any(isinstance(learner, Linear | NaiveBayes) for learner in learners):
-            weighting = learn_weighting(self.features, rows, labels, classes, self.recipe)
-            vectors = weighting.vectors(self.features, rows)
+        if any(isinstance(learner, Linear | NaiveBayes | Kernel) for learner in learners):
+            weighting = learn_weighting(features, rows, labels, classes, self.recipe)
+            vectors = cache(lambda own: own.vectors(features, rows))
         if any(isinstance(learner, Boosting | ExtraTrees) for learner in learners):
-            binning, bins = learn_binning(self.features, rows, labels, classes)
+            binning, bins = learn_binning(features, rows, labels, classes, kin)
         fitted: list[Member] = []
         for at, learner in enumerate(learners):
             random = np.random.default_rng(self.seed)
             match learner:
                 case Linear() if weighting:
+                    # Copies add no evidence, so they must not loosen the regularisation.
+                    diluted = replace(learner, cost=max(learner.cost * (len(real) / len(rows)), 1e-4))
                     # From this learner's last fit, else from its neighbour with another cost.
                     start = self._duals.get(at, duals)
                     member, duals = members.fit_linear(
-                        learner, vectors, weighting, labels, classes, random, start
+                        diluted, vectors(weighting), weighting, labels, classes, random, start
                     )
                     self._duals[at] = duals
                     fitted.append(member)
                 case NaiveBayes() if weighting:
-                    fitted.append(members.fit_naive_bayes(learner, vectors, weighting, labels, classes))
+                    fitted.append(
+                        members.fit_naive_bayes(learner, vectors(weighting), weighting, labels, classes)
+                    )
+                case Kernel() if weighting:
+                    fitted.append(
+                        fit_kernel(learner, weighting.coordinates(features, rows), labels, classes, random)
+                    )
                 case Boosting():
                     fitted.append(members.fit_boosting(learner, bins, labels, classes, random))
                 case ExtraTrees():
                     fitted.append(members.fit_extra_trees(learner, bins, labels, classes, random))
+                case Convnet() | FineTune():
+                    body = self.starts.get(learner)
+                    fitted.append(fit_member(learner, body, features, real, self.labels, classes, self.seed))
         return Ensemble(classes, tuple(fitted), weighting, binning)
+
+    def _joined(self, real: Rows) -> tuple[Rows, Rows]:
+        rows, kin = self.features.copies.with_copies(real)
+        if not self.recipe.balance:
+            return rows, kin
+        # Repeating a row is a weight that every learner takes. Class sizes are of all rows, so that a
+        # smaller training set stays the beginning of a larger one.
+        sizes = np.maximum(np.bincount(self.labels), 1)
+        repeats = np.minimum(np.rint((sizes.max() / sizes) ** self.recipe.balance), MOST_WEIGHT).astype(
+            np.int64
+        )
+        return np.repeat(rows, repeats[self.labels[rows]]), np.repeat(kin, repeats[self.labels[rows]])

@@ -12,7 +12,9 @@ from nextmove.base.arrays import Bytes, Codes, Doubles, Rows, Singles
 from nextmove.learners.boosting import boost
 from nextmove.learners.extra_trees import grow_extra_trees
 from nextmove.learners.forest import Forest
+from nextmove.learners.kernel import KernelMember
 from nextmove.learners.naive_bayes import naive_bayes
+from nextmove.learners.network import NetworkMember
 from nextmove.learners.solver import solve
 from nextmove.learners.sparse import SparseRows, multiply
 from nextmove.learners.weighting import Weighting
@@ -64,7 +66,8 @@ class VotingMember:
         return np.asarray(credits / (midway * (1 - midway) + VOTE_FLOOR))
 
 
-Member = LinearMember | BoostedMember | VotingMember
+TreeMember = BoostedMember | VotingMember
+Member = LinearMember | TreeMember | KernelMember | NetworkMember
 
 
 def fit_linear(

@@ -1,7 +1,7 @@
 """Features as sparse vectors, for linear models. Learned from training rows alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,26 +16,33 @@ from nextmove.recipe.recipe import Recipe
 CONSTANT = 0.5  # carries the intercept; at 1 it would double each row's length and halve the solver's steps
 PSEUDO_ROWS = 1.0  # shared among the classes, in a term's naive Bayes ratio
 TAIL = 0.005  # of a number's values, at each end, are pulled in: one typing slip must not set its scale
+COMMON_LEVEL = 0.01  # of the rows
+MOST_FOR_MEANS = 4000  # rows
 FEWEST_SHARES = 12  # the table's columns share a length of one, but a lone column does not get it all
 
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
-    """A vector is: a constant, each number, each number's being missing, the levels, each block's terms."""
+    """A vector is: a constant, each number and its being missing, the levels, dense blocks, then terms."""
 
     term_scales: dict[str, Singles]
     term_shares: dict[str, float]
     number_ranges: Doubles  # four rows: low, high, mean and deviation
     level_shares: Doubles  # of the training rows
     column_scale: float
+    dense_means: Singles = field(default_factory=lambda: np.empty(0, np.float32))
 
     @property
     def first_level(self) -> int:
         return 1 + 2 * len(self.number_ranges[0])
 
     @property
-    def first_term(self) -> int:
+    def first_dense(self) -> int:
         return self.first_level + len(self.level_shares)
+
+    @property
+    def first_term(self) -> int:
+        return self.first_dense + len(self.dense_means)
 
     @property
     def size(self) -> int:
@@ -56,8 +63,28 @@ class Weighting:
         values = np.concatenate([standard, levels >= 0], axis=1) * self.column_scale
         return ids.astype(np.uint32, order="C"), values.astype(np.float32, order="C")
 
+    def dense_part(self, features: Features, rows: Rows) -> Singles:
+        values = features.dense_rows(rows)
+        values -= self.dense_means
+        return values
+
+    def coordinates(self, features: Features, rows: Rows) -> Singles:
+        """For distances between rows: the dense blocks, the numbers, and the levels that are not rare."""
+        if not features.has_table:
+            return self.dense_part(features, rows)
+        (ids, values), count = self.table_part(features, rows), features.numbers.shape[1]
+        numbers = np.where(ids[:, :count] > count, 0, values[:, :count])
+        common = np.flatnonzero(self.level_shares >= COMMON_LEVEL)
+        holds = features.levels[rows][:, features.space.level_slots[common]] == common
+        levels = (holds - self.level_shares[common]) * self.column_scale
+        return np.hstack([self.dense_part(features, rows), numbers, levels], dtype=np.float32)
+
     def vectors(self, features: Features, rows: Rows) -> SparseRows:
         ids, values = self.table_part(features, rows)
+        if len(self.dense_means):
+            dense_ids = np.arange(self.first_dense, self.first_term, dtype=np.uint32)
+            ids = np.hstack([ids, np.tile(dense_ids, (len(rows), 1))])
+            values = np.hstack([values, self.dense_part(features, rows)])
         room = np.full(len(rows), 1 + ids.shape[1])
         for bag in features.bags.values():
             room += bag.offsets[rows + 1] - bag.offsets[rows]
@@ -81,6 +108,7 @@ def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int,
         _ranges(features.numbers[rows]),
         features.level_counts(rows, labels, classes).sum(axis=1) / len(rows),
         max(len(features.sources), FEWEST_SHARES) ** -0.5,
+        features.dense_rows(rows[:: len(rows) // MOST_FOR_MEANS + 1]).mean(axis=0),
     )
 
 

@@ -37,5 +37,7 @@ def with_diagnostics(
     chances[split.validated] = evidence.main.scores
     if split.sealed and evidence.test:
         chances[np.sort(split.sealed.validation)] = evidence.test.scores
-    rows, chances = score_every_row(runner, split, method, outcome.calibration, strongest, chances)
+    rows = np.arange(len(data))
+    if not (isinstance(method, RecipeMethod) and method.recipe.trains_networks):
+        rows, chances = score_every_row(runner, split, method, outcome.calibration, strongest, chances)
     return replace(outcome, suspects=suspect_labels(data, rows, chances, Scale.CALIBRATED))

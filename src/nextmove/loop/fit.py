@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from nextmove.base.cache import Cache
 from nextmove.base.names import Location
 from nextmove.base.workers import threads
 from nextmove.data.read import ReadOptions, read_training
@@ -9,7 +10,6 @@ from nextmove.loop.goals import Wish
 from nextmove.loop.training import measure_recipe, planned, prepare
 from nextmove.model.model import Model
 from nextmove.recipe.recipe import Recipe
-from nextmove.trials.cache import TrialCache
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import SplitOptions
 
@@ -32,5 +32,5 @@ def fit_model(
         split, method = prepare(
             data, len(data), planned(recipe, ()), SplitOptions(None, 0.0, seed), (), executor
         )
-        runner = Runner(data.truth, len(data.schema.classes), executor, TrialCache())
+        runner = Runner(data.truth, len(data.schema.classes), executor, Cache())
         return measure_recipe(runner, data, split, method, goal, (), curve=False)[2]

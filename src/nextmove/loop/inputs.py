@@ -1,8 +1,9 @@
 """Gather a run's rows: the data, what is added for training, and what it is tested on."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from nextmove.data.training import NO_INPUTS
 from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
 from nextmove.diagnose.findings import Finding
 from nextmove.trials.identity import cell_keys
-from nextmove.trials.splits import Split
+from nextmove.trials.splits import Split, SplitOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +47,24 @@ class Inputs:
         return [*others, Choice("test", message, "--test DATA"), *testing.choices]
 
 
-def gather(
-    data: Source,
-    test: Source | None,
-    add: Source | None,
-    reading: ReadOptions,
-    *,
-    by_time: bool,
-    all_columns: bool,
-    jobs: int | None,
-) -> Inputs:
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a run was given, and how it was to be read and split."""
+
+    data: Source
+    test: Source | None
+    add: Source | None
+    reading: ReadOptions
+    splitting: SplitOptions
+    paths: dict[str, str]  # of those that are not in memory, as `paths_of` names them
+
+    def to_plain(self) -> dict[str, Any]:
+        return {"inputs": self.paths, "reading": asdict(self.reading), "splitting": asdict(self.splitting)}
+
+
+def gather(setup: Setup, *, all_columns: bool = False, jobs: int | None = None) -> Inputs:
+    data, test, add, reading, split = setup.data, setup.test, setup.add, setup.reading, setup.splitting.method
+    by_time = split == "time" or (reading.time is not None and split is None)
     # An ignored patient number still says which rows belong together, so it is read, and set aside after.
     taken = {
         fold(name)

@@ -53,6 +53,10 @@ def estimator_method(estimator: Any, source: Any, reading: ReadOptions, data: Da
         estimator
     ):
         raise InputError("estimator= must be a scikit-learn classifier, or a pipeline that ends in one.")
+    if any(column.kind is Kind.IMAGE for column in data.schema.columns):
+        raise InputError(
+            "estimator= cannot be given images. Give `audit` a table of its predictions and their paths."
+        )
     frame = source if isinstance(source, pl.DataFrame) or is_pandas(source, "DataFrame") else None
     inputs = _texts(data) if _wants_texts(estimator) else _table(frame, reading, data)
     return EstimatorMethod(estimator, inputs, data.truth, _class_values(frame, data))

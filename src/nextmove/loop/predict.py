@@ -67,7 +67,7 @@ def predict(
 
     def tables() -> Iterator[pl.DataFrame]:
         # A bar would be drawn over the predictions where they go to the terminal.
-        with progress.stage("Scoring") if target else nullcontext(lambda _: None) as advance:
+        with progress.stage("Scoring") if target else progress.unseen() as advance:
             for table in found.model.tables(data, options, explain=explain, jobs=jobs):
                 tally.add(table)
                 advance(len(table))

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from nextmove.diagnose.advice import Advice
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.findings import Finding
 from nextmove.diagnose.forecast import Forecast, Growth
@@ -74,6 +75,11 @@ class Result:
     @property
     def error_groups(self) -> tuple[ErrorGroup, ...]:
         return groups if isinstance(groups := self.details.groups, tuple) else ()
+
+    @property
+    def moves(self) -> tuple[Advice, ...]:
+        """Best first."""
+        return self.details.moves
 
     @property
     def suspect_labels(self) -> pl.DataFrame:

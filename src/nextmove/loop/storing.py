@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from nextmove.base.writing import replacing
+from nextmove.data.dataset import Dataset
 from nextmove.diagnose.diagnosis import Evidence
 from nextmove.loop.run_result import Run
 from nextmove.recipe.forms import to_toml
@@ -13,7 +14,9 @@ from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace
 
 
-def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any]) -> Run:
+def store_run(
+    store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any], rows: Dataset | None = None
+) -> Run:
     """`origin` says what the run was made from: its inputs and options."""
     summary = result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
     with store.new_run() as draft:

@@ -52,13 +52,15 @@ def threshold(
             replace(load(stored.model_path).parts, goal=diagnosis.card.goal, decision=diagnosis.decision)
         )
     try:
-        rows = pl.read_parquet(stored.folder / HELD_OUT, columns=["id", "part"], glob=False)
+        rows = pl.read_parquet(stored.folder / HELD_OUT, glob=False).select("id", "part", "^(key|unit)$")
         result = Run.of(diagnosis, evidence, model, rows)
     except (pl.exceptions.PolarsError, FileNotFoundError) as error:
         raise InputError(
             f"{stored.folder / HELD_OUT} is damaged or missing. Make a new run with `nextmove run`."
         ) from error
-    origin = {name: summary.get(name, {}) for name in ("inputs", "reading", "splitting")}
+    origin = {
+        name: summary[name] for name in ("inputs", "reading", "splitting", "fingerprint") if name in summary
+    }
     return store_run(store, result, evidence, origin | {"parent": stored.number})
 
 

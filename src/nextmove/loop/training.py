@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from nextmove.base import progress
 from nextmove.base.arrays import Doubles, Rows
+from nextmove.base.cache import NO_CACHE, Cache
 from nextmove.base.choices import Choice
 from nextmove.base.names import Location
 from nextmove.data.dataset import Dataset
@@ -23,13 +24,13 @@ from nextmove.model.calibration import Blend, Calibration
 from nextmove.model.model import Model
 from nextmove.model.parts import Parts
 from nextmove.recipe.forms import learner_named, read_recipe
-from nextmove.recipe.recipe import Recipe
+from nextmove.recipe.recipe import Convnet, FineTune, Recipe
 from nextmove.trials.assessment import assess, calibrated, for_refit
 from nextmove.trials.methods import RecipeMethod, recipe_method
 from nextmove.trials.runner import Method, Runner, Trial
-from nextmove.trials.screening import Screening, candidates, check_usable, learner_name, screen
-from nextmove.trials.sizes import curve_sizes
-from nextmove.trials.splits import Split, SplitOptions, split_rows
+from nextmove.trials.screening import Screening, candidates, check_usable, enough_folds, learner_name, screen
+from nextmove.trials.sizes import SIZES, curve_sizes
+from nextmove.trials.splits import Split, SplitOptions, split_rows, with_fewer_folds
 from nextmove.trials.units import find_units
 
 Shipped = TypeVar("Shipped")
@@ -52,6 +53,9 @@ def planned(recipe: Recipe | Location | None, kinds: tuple[str, ...]) -> Recipe:
     for kind in kinds:
         learner_named(kind)
     plan = Recipe() if recipe is None else recipe if isinstance(recipe, Recipe) else read_recipe(Path(recipe))
+    if set(kinds) & {Convnet.kind, FineTune.kind}:
+        # Screening a network would cost as much as training it.
+        return replace(plan, learners=tuple(learner_named(kind)() for kind in dict.fromkeys(kinds)))
     return replace(plan, learners=()) if kinds else plan
 
 
@@ -62,12 +66,17 @@ def prepare(
     options: SplitOptions,
     kinds: tuple[str, ...],
     executor: Executor,
+    cache: Cache = NO_CACHE,
 ) -> tuple[Split, RecipeMethod]:
     """Splits and features: the last step that can refuse the input."""
     splitting = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
-    method = recipe_method(data, recipe, options.seed, executor)
+    method = recipe_method(data, recipe, options.seed, executor, cache)
     check_usable((*kinds, *(learner.kind for learner in recipe.learners)), method.features)
-    return splitting.result(), method
+    split = splitting.result()
+    if recipe.trains_networks:
+        split = with_fewer_folds(split, enough_folds(split.folds, data.truth))
+        _ = method.starts
+    return split, method
 
 
 def choose_learners(
@@ -90,7 +99,8 @@ def measure_recipe(
     curve: bool = True,
 ) -> tuple[Outcome, RecipeMethod, Model]:
     method, screening = choose_learners(runner, split, method, kinds)
-    outcome, ensemble = measure(runner, split, method, method.trainer().fit, curve)
+    points = 1 if method.recipe.trains_networks else SIZES if curve else 2
+    outcome, ensemble = measure(runner, split, method, method.trainer().fit, points)
     recipe, decision = method.recipe, decide(goal, outcome.evidence.main)
     model = Model(
         Parts(data.schema, recipe, method.features.space, ensemble, outcome.calibration, goal, decision)
@@ -103,10 +113,10 @@ def measure_recipe(
 
 
 def measure(
-    runner: Runner, split: Split, method: Method, ship: Callable[[Rows], Shipped], curve: bool = True
+    runner: Runner, split: Split, method: Method, ship: Callable[[Rows], Shipped], points: int = SIZES
 ) -> tuple[Outcome, Shipped]:
     """Run the curve (its last step is the out-of-fold trial), the sealed test, and `ship` on all rows."""
-    sizes = [own if curve else own[-2:] for own in curve_sizes(split.folds, runner.classes)]
+    sizes = [own[-points:] for own in curve_sizes(split.folds, runner.classes)]
     sealed_sizes = [[len(split.sealed.training)]] if split.sealed else []
     labels, units = runner.labels, split.units.numbers
 
@@ -145,8 +155,14 @@ def _model_choices(
     if len(names) > 1:
         names = [f"{name} {share:.0%}" for name, share in zip(names, influence, strict=True)]
     how = f"best of {len(screening.tried)} on {screening.rows:,} rows" if screening else "as in the recipe"
+    models = {"text-embeddings": recipe.text_model, "image-embeddings": recipe.image_model}
+    blocks = [f"{name} by {models[name]}" if name in models else name for name in recipe.features]
+    made = [f"altered copies ({', '.join(recipe.augment)})"] * bool(recipe.augment)
+    made += [f"{recipe.synthetic:,} synthetic images a class"] * bool(recipe.synthetic)
+    inside = f"{' and '.join(made)} join each fold's training rows; only real, unaltered rows validate"
     return (
-        Choice("features", ", ".join(recipe.features), "--recipe FILE"),
+        Choice("features", ", ".join(blocks), "--recipe FILE"),
+        *[Choice("augment", inside, "--recipe FILE")] * bool(made),
         Choice(
             "model", f"{' + '.join(names)} ({how}), calibrated, fitted on all {rows:,} rows", "--learner KIND"
         ),

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from nextmove.base.arrays import Bools, Codes, Doubles, Keys, Rows
+from nextmove.base.arrays import Bools, Codes, Doubles, Keys, Rows, Singles
 from nextmove.base.phrases import cell_words, shortened
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.blocks import TermBlock, blocks_of
@@ -20,7 +20,7 @@ from nextmove.features.scripts import is_unspaced
 from nextmove.features.table import Features
 from nextmove.features.terms import Passage
 from nextmove.features.texts import Texts
-from nextmove.learners.members import LinearMember
+from nextmove.learners.members import LinearMember, TreeMember
 from nextmove.learners.weighting import Weighting
 from nextmove.model.parts import Parts
 
@@ -31,10 +31,13 @@ PHRASE_SHARE = 0.3  # of the strongest character's credit, for its neighbours to
 Reason = tuple[float, str]
 
 
-def explanations(parts: Parts, data: Dataset, features: Features, predicted: Codes) -> pl.Series:
+def explanations(
+    parts: Parts, data: Dataset, features: Features, scores: Singles, predicted: Codes
+) -> pl.Series:
     labels = predicted.astype(np.int64)
     reasons: list[list[Reason]] = [[] for _ in range(len(data))]
     found = [_column_reasons(data, _column_credits(parts, data, features, labels))]
+    found.append(_whole_reasons(parts, features, scores, labels))
     if (weighting := parts.ensemble.weighting) and features.bags:
         found.append(_word_reasons(parts, weighting, data, features, labels))
         found.append(_fact_reasons(parts, weighting, data, features, labels))
@@ -79,7 +82,7 @@ def _column_credits(parts: Parts, data: Dataset, features: Features, labels: Row
         bins = binning.bins(features, rows)
         by_bin = np.zeros(bins.shape)
         for share, member in zip(parts.calibration.weights, ensemble.members, strict=True):
-            if not isinstance(member, LinearMember):
+            if isinstance(member, TreeMember):
                 for label in np.unique(labels).tolist():
                     by_bin[labels == label] += share * member.credits(
                         bins[labels == label], label, ensemble.classes
@@ -100,6 +103,26 @@ def _column_reasons(data: Dataset, credits: Doubles) -> Iterator[tuple[int, Reas
                 yield row, (credit, f"{column.name} has {len(value):,} characters")
             else:
                 yield row, (credit, cell_words(column.name, value))
+
+
+def _whole_reasons(
+    parts: Parts, features: Features, scores: Singles, labels: Rows
+) -> Iterator[tuple[int, Reason]]:
+    """Vectors, kernels and networks have no parts that a person could name."""
+    rows, credits = np.arange(len(labels)), np.zeros(len(labels))
+    if weighting := parts.ensemble.weighting:
+        ids = np.arange(weighting.first_dense, weighting.first_term)
+        credits += np.sum(
+            weighting.dense_part(features, rows) * _linear_weights(parts, ids, labels[:, None]), axis=1
+        )
+    for share, member, own in zip(parts.calibration.weights, parts.ensemble.members, scores, strict=True):
+        if not isinstance(member, LinearMember | TreeMember):
+            credits += share * (own[rows, labels] - own.mean(axis=1)) * own.shape[1] / (own.shape[1] - 1)
+    whole = "what the text means" if parts.bodies else "its likeness to that class's rows"
+    whole = "how the image looks" if features.has(Kind.IMAGE) else whole
+    yield from (
+        (row, (credit, whole)) for row, credit in enumerate(credits.tolist()) if credit >= LEAST_CREDIT
+    )
 
 
 def _word_reasons(

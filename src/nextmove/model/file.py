@@ -10,19 +10,22 @@ from nextmove.features.table import Space
 from nextmove.learners.binning import Binning
 from nextmove.learners.ensemble import Ensemble
 from nextmove.learners.forest import Forest
+from nextmove.learners.kernel import KernelMember
 from nextmove.learners.members import BoostedMember, LinearMember, VotingMember
+from nextmove.learners.network import NetworkMember
 from nextmove.learners.weighting import Weighting
 from nextmove.metrics.decision import Likeliest, Shortfall, Threshold
 from nextmove.metrics.goal import Aim, Goal, Metric
 from nextmove.model.calibration import Calibration
 from nextmove.model.parts import Parts
 from nextmove.model.soundness import check_sound
+from nextmove.networks.body import Body
 from nextmove.recipe.recipe import LEARNERS, Recipe
 
 PLAN_CLASSES: dict[str, type] = {"recipe": Recipe, **LEARNERS, "goal": Goal, "metric": Metric, "aim": Aim}
 MODEL_FILE = Format(
     "model",
-    1,
+    2,
     {
         **PLAN_CLASSES,
         "model": Parts,
@@ -38,6 +41,9 @@ MODEL_FILE = Format(
         "linear-member": LinearMember,
         "boosted-member": BoostedMember,
         "voting-member": VotingMember,
+        "kernel-member": KernelMember,
+        "network-member": NetworkMember,
+        "body": Body,
         "calibration": Calibration,
         "shortfall": Shortfall,
         "threshold": Threshold,

@@ -27,7 +27,7 @@ from nextmove.model.file import MODEL_FILE, read_parts
 from nextmove.model.parts import Parts
 
 Choices = tuple[Choice, ...]
-ROWS_A_TASK = 4096
+ROWS_A_TASK, SLOW_ROWS_A_TASK = 4096, 256
 CELLS_A_TASK = 2_000_000  # rows times classes
 
 
@@ -91,7 +91,8 @@ class Model:
         many, parts = are_many(input_parts(rows, self.parts.schema, options))
         first = list(islice(parts, 1))
         parts = chain(first, parts)
-        if many and not isinstance(first[0], Dataset):
+        # A network runs outside the GIL, and is too large to send.
+        if many and not isinstance(first[0], Dataset) and not self.parts.bodies:
             results = shared_out(partial(_parsed_and_scored, self, explain), parts, jobs)
         else:
             batches = (part if isinstance(part, Dataset) else part() for part in parts)
@@ -105,9 +106,10 @@ class Model:
     def score(self, data: Dataset, *, explain: bool = False) -> Scored:
         parts = self.parts
         features = extract_known(data, parts.recipe, parts.space)
-        probabilities = parts.calibration.probabilities(parts.ensemble.scores(features, np.arange(len(data))))
+        scores = parts.ensemble.scores(features, np.arange(len(data)))
+        probabilities = parts.calibration.probabilities(scores)
         predicted = parts.decision.labels(probabilities)
-        reasons = explanations(parts, data, features, predicted) if explain else None
+        reasons = explanations(parts, data, features, scores, predicted) if explain else None
         unsure = parts.decision.unsure(probabilities)
         return Scored(data, probabilities, predicted, unsure, _new_categories(data, features), reasons)
 
@@ -115,7 +117,8 @@ class Model:
         self, batches: Iterable[Dataset], *, explain: bool = False, jobs: int | None = None
     ) -> Iterator[Scored]:
         """Score in order, a few tasks ahead of the caller."""
-        size = min(ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
+        is_slow = self.parts.bodies or self.parts.space.widths
+        size = min(SLOW_ROWS_A_TASK if is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
         with threads(jobs) as pool:
             tasks = (
                 (pool if len(batch) > 100 else IN_PLACE).submit(

@@ -8,12 +8,14 @@ import polars as pl
 from nextmove.data.dataset import Dataset, Kind, Schema
 from nextmove.features.table import Space
 from nextmove.learners.ensemble import Ensemble
+from nextmove.learners.network import NetworkMember
 from nextmove.metrics.decision import Decision
 from nextmove.metrics.goal import Goal
 from nextmove.model.calibration import Calibration
+from nextmove.networks.body import Body
 from nextmove.recipe.recipe import Recipe
 
-_TYPES = {Kind.NUMBER: pl.Float64(), Kind.TIME: pl.Datetime("us")}
+_TYPES = {Kind.NUMBER: pl.Float64(), Kind.TIME: pl.Datetime("us"), Kind.IMAGE: pl.Binary()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,12 @@ class Parts:
     goal: Goal
     decision: Decision
     leaks: tuple[str, ...] = ()  # columns suspected of giving the label away, which the user has not settled
+
+    @property
+    def bodies(self) -> list[Body]:
+        """Its networks: first those that it trained."""
+        trained = [member.body for member in self.ensemble.members if isinstance(member, NetworkMember)]
+        return [*trained, *self.space.bodies.values()]
 
     def no_rows(self) -> Dataset:
         types = {column.name: _TYPES.get(column.kind, pl.String()) for column in self.schema.columns}

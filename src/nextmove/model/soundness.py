@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from nextmove.data.dataset import Kind
+from nextmove.features.blocks import EmbeddingBlock, blocks_of
 from nextmove.features.extract import extract_known
 from nextmove.features.table import Features
 from nextmove.learners.binning import MOST_EDGES, Binning
 from nextmove.learners.forest import LEAF, Forest
+from nextmove.learners.kernel import KernelMember
 from nextmove.learners.members import BoostedMember, LinearMember
+from nextmove.learners.network import NetworkMember
 from nextmove.learners.sparse import padded_width
 from nextmove.learners.weighting import Weighting
 from nextmove.metrics.decision import Threshold
@@ -37,8 +41,20 @@ def check_sound(parts: Parts) -> None:
         elif isinstance(member, BoostedMember):
             _shaped(member.start, np.float64, outputs)
             _check_forest(member.forest, _bin_count(ensemble.binning, features), outputs)
-        else:
+        elif isinstance(member, KernelMember):
+            _require(_vector_size(ensemble.weighting, features))
+            width = (
+                ensemble.weighting.coordinates(features, np.arange(0)).shape[1] if ensemble.weighting else 0
+            )
+            _shaped(member.landmarks, np.float32, len(member.weights), width)
+        elif not isinstance(member, NetworkMember):
             _check_forest(member.forest, _bin_count(ensemble.binning, features), classes)
+        if isinstance(member, KernelMember | NetworkMember):
+            _shaped(member.weights, np.float32, len(member.weights), classes)
+            _shaped(member.offsets, np.float32, classes)
+    _require(parts.space.bodies.keys() == blocks_of(parts.recipe.features, EmbeddingBlock).keys())
+    for body in parts.bodies:
+        _require(body.reads in ("text", "image") and features.has(Kind(body.reads)))
     _require(not ensemble.weighting or _vector_size(ensemble.weighting, features))
     _require(not ensemble.binning or _bin_count(ensemble.binning, features))
 
@@ -51,6 +67,7 @@ def _vector_size(weighting: Weighting | None, features: Features) -> int:
         _shaped(weighting.term_scales[name], np.float32, bag.size)
     _shaped(weighting.number_ranges, np.float64, 4, features.numbers.shape[1])
     _shaped(weighting.level_shares, np.float64, len(features.space.levels))
+    _shaped(weighting.dense_means, np.float32, sum(features.space.widths.values()))
     return weighting.size
 
 

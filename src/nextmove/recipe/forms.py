@@ -10,24 +10,40 @@ import tomli_w
 from nextmove.base.errors import InputError, unknown
 from nextmove.recipe.recipe import LEARNERS, Learner, Recipe
 
+LISTS = {"features": '"words", "pairs"', "augment": '"rotate", "shift"', "crossed": '"age", "dose"'}
+ALWAYS_SHOWN = ("features", "vocabulary", "stemmer", "bayes_power")
+
 
 def to_plain(recipe: Recipe) -> dict[str, Any]:
-    learners = [{"kind": learner.kind, **asdict(learner)} for learner in recipe.learners]
-    settings = {name: value for name, value in asdict(recipe).items() if value is not None}
-    return settings | {"features": list(recipe.features), "learners": learners}
+    """Without the settings of what it does not use."""
+    learners = [
+        {
+            "kind": learner.kind,
+            **{name: own for name, own in asdict(learner).items() if own not in (None, "")},
+        }
+        for learner in recipe.learners
+    ]
+    settings = {
+        name: list(value) if name in LISTS else value
+        for name, value in asdict(recipe).items()
+        if value != getattr(Recipe, name) or name in ALWAYS_SHOWN
+    }
+    return settings | {"learners": learners}
 
 
 def from_plain(plain: dict[str, Any]) -> Recipe:
     _check_names(plain, Recipe, "recipe setting")
-    features, learners = plain.get("features", []), plain.get("learners", [])
-    if not isinstance(features, list) or not all(isinstance(name, str) for name in features):
-        raise InputError('features must be a list of names, such as features = ["words", "pairs"].')
+    parts: dict[str, Any] = {}
+    for name, example in LISTS.items():
+        if not isinstance(names := plain.get(name, []), list) or not all(
+            isinstance(one, str) for one in names
+        ):
+            raise InputError(f"{name} must be a list of names, such as {name} = [{example}].")
+        parts[name] = tuple(dict.fromkeys(names))
+    learners = plain.get("learners", [])
     if not isinstance(learners, list) or not all(isinstance(entry, dict) for entry in learners):
         raise InputError('Each learner needs a [[learners]] section of its own, with kind = "linear" or so.')
-    parts: dict[str, Any] = {
-        "features": tuple(dict.fromkeys(features)),
-        "learners": tuple(map(_learner, learners)),
-    }
+    parts["learners"] = tuple(map(_learner, learners))
     return Recipe(**plain | parts)
 
 

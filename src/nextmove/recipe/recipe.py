@@ -1,7 +1,7 @@
 """The Recipe: which features to make and which learners to blend."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 from nextmove.base.errors import InputError
 
@@ -14,6 +14,8 @@ def _between(low: float, high: float, default: float | None) -> Any:
 class _Settings:
     def __post_init__(self) -> None:
         for setting in fields(self):
+            if setting.type is str and not isinstance(value := getattr(self, setting.name), str):
+                raise InputError(f"{setting.name} is {value!r}. Give a name in quotes.")
             if "range" not in setting.metadata or getattr(self, setting.name) is setting.default is None:
                 continue
             value, (low, high) = getattr(self, setting.name), setting.metadata["range"]
@@ -53,8 +55,31 @@ class ExtraTrees(_Settings):
     leaf_rows: int = _between(1, 100_000, default=1)
 
 
-Learner = Linear | NaiveBayes | Boosting | ExtraTrees
-LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in (Linear, NaiveBayes, Boosting, ExtraTrees)}
+@dataclass(frozen=True)
+class Kernel(_Settings):
+    kind: ClassVar[str] = "kernel"
+    landmarks: int = _between(2, 10_000, default=2000)
+    sharpness: float = _between(0.01, 100, default=1.25)  # likeness is exp(-this) at the rows' usual distance
+    ridge: float = _between(1e-4, 1e3, default=0.05)
+
+
+@dataclass(frozen=True)
+class Convnet(_Settings):
+    kind: ClassVar[str] = "convnet"
+    epochs: int = _between(1, 1000, default=15)  # at most
+    rate: float | None = _between(1e-7, 1, default=None)
+
+
+@dataclass(frozen=True)
+class FineTune(_Settings):
+    kind: ClassVar[str] = "fine-tune"
+    model: str = ""  # to start from; by default the usual one for the data
+    epochs: int = _between(1, 1000, default=5)  # at most
+    rate: float | None = _between(1e-7, 1, default=None)
+
+
+Learner = Linear | NaiveBayes | Boosting | ExtraTrees | Kernel | Convnet | FineTune
+LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in get_args(Learner)}
 
 
 @dataclass(frozen=True)
@@ -72,6 +97,18 @@ class Recipe(_Settings):
     idf_power: float | None = _between(0, 2, default=None)
     bayes_power: float = _between(0, 2, default=0.3)
     learners: tuple[Learner, ...] = ()
+    crossed: tuple[str, ...] = ()  # the columns that "interactions" pairs; by default the first few
+    text_model: str = ""  # what the embedding blocks read with: a name on the hub, a folder or a model file
+    image_model: str = ""
+    augment: tuple[str, ...] = ()
+    copies: int = _between(0, 100, default=0)  # altered ones of each training row; 0 for what suits the data
+    synthetic: int = _between(0, 10_000, default=0)  # drawn characters of each class
+    balance: float = _between(0, 1, default=0.0)  # a class's rows weigh its rarity to this power
+
+    @property
+    def trains_networks(self) -> bool:
+        """Then a fit takes minutes, and a run makes as few as it can."""
+        return any(isinstance(learner, Convnet | FineTune) for learner in self.learners)
 
     def settled(self, opening: int = 300, idf_power: float = 0.7) -> tuple[int, float]:
         """The two settings that depend on the data, with these where they are unset."""

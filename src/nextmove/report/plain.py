@@ -15,6 +15,7 @@ from nextmove.metrics.decision import Threshold
 from nextmove.metrics.goal import PROMISES, Aim
 from nextmove.metrics.scorecard import Scorecard
 from nextmove.recipe.forms import to_plain
+from nextmove.report.moves import move_fields
 from nextmove.report.promise import decision_choice, goal_statement, more_rows
 
 MOST_PAIRS = 20
@@ -72,6 +73,8 @@ def _advice_fields(result: Diagnosis) -> dict[str, Any]:
     parts = {"forecasts": forecast, "error_groups": groups, "suspect_labels": suspects}
     fields: dict[str, Any] = {name: [] for name, part in parts.items() if part is not None}
     fields["skipped"] = {name: part.reason for name, part in parts.items() if isinstance(part, Skip)}
+    if result.moves:
+        fields["moves"] = move_fields(result.moves)
     if verdict := result.verdict:
         fields |= {"verdict": verdict.code.value, "verdict_message": verdict.message}
         fields |= {"target": goal.target, "human_level": goal.human_level}

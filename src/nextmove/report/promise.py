@@ -10,7 +10,7 @@ from nextmove.metrics.figures import as_given
 from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric, shifted
 from nextmove.metrics.predictions import Scale
 
-NOUNS = {"table": "row", "mail": "message", "text": "text"}
+NOUNS = {"table": "row", "mail": "message", "text": "text", "image": "image"}
 
 
 def decision_choice(result: Diagnosis) -> tuple[Choice, ...]:

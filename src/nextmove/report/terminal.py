@@ -13,11 +13,13 @@ from nextmove.metrics.goal import Aim, Metric
 from nextmove.metrics.scorecard import Guess, Scorecard
 from nextmove.report.advice import group_lines, suspect_lines, verdict_lines
 from nextmove.report.layout import WIDTH, columns, name, paragraph, sections, unbroken
+from nextmove.report.moves import move_lines
 from nextmove.report.plots import comparison_lines, curve_lines, tradeoff_lines
 from nextmove.report.promise import NOUNS, decision_choice, goal_statement, threshold_text
 
 MOST_CLASSES_SHOWN = 8
 MOST_PAIRS_SHOWN = 6
+MOST_MOVES_SHOWN = 4
 
 
 def diagnosis_text(result: Diagnosis) -> str:
@@ -35,6 +37,7 @@ def diagnosis_text(result: Diagnosis) -> str:
         ],
         verdict_lines(result),
         group_lines(result),
+        move_lines(result.moves, goal.metric.words, MOST_MOVES_SHOWN),
         suspect_lines(result),
         _mistakes(result),
         _by_class(result),

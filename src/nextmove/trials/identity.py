@@ -5,7 +5,7 @@ import polars as pl
 
 from nextmove.base.arrays import Keys, Rows
 from nextmove.data.dataset import Dataset, Kind
-from nextmove.features.hashing import chain, hash_strings
+from nextmove.features.hashing import chain, hash_cells, hash_strings
 
 
 def cell_keys(data: Dataset) -> Keys:
@@ -14,8 +14,8 @@ def cell_keys(data: Dataset) -> Keys:
     keys = np.empty((len(columns), len(data)), np.uint64)
     for at, column in enumerate(columns):
         values = data.frame[column.name]
-        if column.kind in (Kind.TEXT, Kind.CATEGORY, Kind.SOURCE):
-            keys[at] = hash_strings(values)
+        if column.kind in (Kind.TEXT, Kind.CATEGORY, Kind.SOURCE, Kind.IMAGE):
+            keys[at] = hash_cells(values)
         else:
             numbers = values.to_physical().cast(pl.Float64).to_numpy()
             # Adding zero turns -0.0 into 0.0.

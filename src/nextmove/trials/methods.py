@@ -1,21 +1,27 @@
 """The things that a trial can try."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from nextmove.augment.copies import augmented
 from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.base.cache import NO_CACHE, Cache
+from nextmove.data.copies import NO_COPIES
 from nextmove.data.dataset import Dataset
+from nextmove.data.slicing import part_of
 from nextmove.features.blocks import fitted_to
 from nextmove.features.extract import extract_training
 from nextmove.features.table import Features
 from nextmove.learners.ensemble import Trainer
-from nextmove.recipe.recipe import Learner, Recipe
-from nextmove.trials.cache import digest
+from nextmove.networks.body import Body
+from nextmove.recipe.recipe import FineTune, Learner, Recipe
+from nextmove.trials.bodies import block_needs, find_body, learner_need
+from nextmove.trials.digest import digest
 from nextmove.trials.identity import cell_keys
 from nextmove.trials.runner import CannotFit, Scorer
 
@@ -24,33 +30,72 @@ from nextmove.trials.runner import CannotFit, Scorer
 class RecipeMethod:
     recipe: Recipe
     features: Features
-    labels: Codes
-    classes: int
+    data: Dataset  # the real rows
     seed: int
     data_name: str  # a digest of the rows and their labels
+    cache: Cache  # of embeddings
 
-    @property
+    @cached_property
+    def starts(self) -> dict[Learner, Body]:
+        tuned = [one for one in self.recipe.learners if isinstance(one, FineTune)]
+        return {one: find_body(learner_need(one, self.data.schema)) for one in tuned}
+
+    @cached_property
     def name(self) -> str:
-        return digest(self.data_name, self.recipe, self.seed)
+        bodies = [body.digest for body in (*self.features.space.bodies.values(), *self.starts.values())]
+        # Synthetic rows depend on the fonts that are installed.
+        drawn = cell_keys(part_of(self.features.data, self.features.copies.synthetic))
+        return digest(self.data_name, self.recipe, self.seed, bodies, drawn)
 
-    def with_learners(self, learners: list[Learner]) -> "RecipeMethod":
+    def with_learners(self, learners: Iterable[Learner]) -> "RecipeMethod":
         return replace(self, recipe=replace(self.recipe, learners=tuple(learners)))
 
+    def with_recipe(self, recipe: Recipe, executor: Executor) -> "RecipeMethod":
+        """On the same data. Only the features that differ are made."""
+        recipe, features = fitted_to(recipe, self.data.schema), self.features
+        if _for_features(recipe) != _for_features(self.recipe):
+            features = _features(self.data, recipe, self.seed, executor, self.cache, features)
+        return replace(self, recipe=recipe, features=features)
+
     def trainer(self) -> Trainer:
-        return Trainer(self.recipe, self.features, self.labels, self.classes, self.seed)
+        labels = self.features.data.truth
+        return Trainer(
+            self.recipe, self.features, labels, len(self.data.schema.classes), self.seed, self.starts
+        )
 
     def start(self) -> Callable[[Rows], Scorer]:
         trainer = self.trainer()
         return lambda rows: partial(trainer.fit(rows).scores, self.features)
 
 
-def recipe_method(data: Dataset, recipe: Recipe, seed: int, executor: Executor) -> RecipeMethod:
+def recipe_method(
+    data: Dataset, recipe: Recipe, seed: int, executor: Executor, cache: Cache = NO_CACHE
+) -> RecipeMethod:
     """Make the features of those of the recipe's blocks that apply to the data."""
     recipe = fitted_to(recipe, data.schema)
     cells = executor.submit(cell_keys, data)
-    features = extract_training(data, recipe, executor)
-    name = digest(data.schema, cells.result(), data.truth)
-    return RecipeMethod(recipe, features, data.truth, len(data.schema.classes), seed, name)
+    features = _features(data, recipe, seed, executor, cache, None)
+    return RecipeMethod(recipe, features, data, seed, digest(data.schema, cells.result(), data.truth), cache)
+
+
+def _for_features(recipe: Recipe) -> Recipe:
+    return replace(recipe, learners=(), balance=0, idf_power=None, bayes_power=0)
+
+
+def _features(
+    data: Dataset, recipe: Recipe, seed: int, executor: Executor, cache: Cache, like: Features | None
+) -> Features:
+    bodies, copies = {name: find_body(need) for name, need in block_needs(recipe).items()}, NO_COPIES
+    if like and len({(own.augment, own.copies, own.synthetic) for own in (recipe, like.recipe)}) == 1:
+        data, copies = like.data, like.copies
+    elif recipe.augment or recipe.synthetic:
+        (data, copies), like = (
+            augmented(data, recipe, cell_keys(data).sum(axis=0, dtype=np.uint64), seed),
+            None,
+        )
+    else:
+        like = None
+    return extract_training(data, recipe, executor, copies=copies, bodies=bodies, cache=cache, like=like)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ def alike_texts(texts: Texts, context: Keys) -> tuple[Rows, Rows]:
         lengths[rows] = np.diff(offsets)
     if len(np.unique(wordings)) >= VARIED * len(wordings):
         context = np.where(lengths >= FEWEST_WORDS, np.uint64(0), context)
-    links = [_equal_neighbours(np.arange(len(context)), chain(wordings, context))]
+    links = [equal_neighbours(np.arange(len(context)), chain(wordings, context))]
     long_enough = np.flatnonzero((signatures != EMPTY).sum(axis=1) >= FEWEST_SLOTS)
     for start in range(0, SLOTS, BAND):
         band = signatures[long_enough, start : start + BAND]
@@ -35,7 +35,7 @@ def alike_texts(texts: Texts, context: Keys) -> tuple[Rows, Rows]:
         keys = chain(START, context[long_enough[filled]])
         for slot in band[filled].T:
             keys = chain(keys, slot.astype(np.uint64))
-        pairs = _equal_neighbours(long_enough[filled], keys)
+        pairs = equal_neighbours(long_enough[filled], keys)
         one, other = signatures[pairs]
         used = (one != EMPTY) | (other != EMPTY)
         links.append(pairs[:, ((one == other) & used).sum(axis=1) >= SIMILAR * used.sum(axis=1)])
@@ -43,7 +43,7 @@ def alike_texts(texts: Texts, context: Keys) -> tuple[Rows, Rows]:
     return first, second
 
 
-def _equal_neighbours(rows: Rows, keys: Keys) -> Rows:
+def equal_neighbours(rows: Rows, keys: Keys) -> Rows:
     """Two by pairs: each row linked to the next with its key."""
     order = np.argsort(keys, kind="stable")
     same = np.flatnonzero(np.diff(keys[order]) == 0)

@@ -9,9 +9,10 @@ import numpy as np
 
 from nextmove.base import progress
 from nextmove.base.arrays import Codes, Rows, Singles
+from nextmove.base.cache import Cache
 from nextmove.base.errors import InputError
 from nextmove.base.progress import Advance
-from nextmove.trials.cache import TrialCache, digest
+from nextmove.trials.digest import digest
 from nextmove.trials.splits import Fold
 
 TRAINING_SAMPLE = 1000  # rows a fold on which training error is measured
@@ -61,7 +62,7 @@ class Runner:
     labels: Codes
     classes: int
     executor: Executor
-    cache: TrialCache
+    cache: Cache
 
     def submit(
         self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]], advance: Advance
@@ -96,7 +97,7 @@ class Runner:
 
 
 def _run_fold(
-    method: Method, fold: Fold, sizes: Sequence[int], most: int, cache: TrialCache, advance: Advance
+    method: Method, fold: Fold, sizes: Sequence[int], most: int, cache: Cache, advance: Advance
 ) -> list[Singles]:
     """Validation scores, then training scores, for each size in turn."""
     name = method.name and digest(method.name, fold.training, fold.validation, list(sizes))

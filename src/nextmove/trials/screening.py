@@ -7,9 +7,20 @@ import numpy as np
 
 from nextmove.base.arrays import Codes, Singles
 from nextmove.base.errors import InputError
+from nextmove.data.dataset import Kind
 from nextmove.features.table import Features
 from nextmove.model.calibration import calibrate
-from nextmove.recipe.recipe import Boosting, ExtraTrees, Learner, Linear, NaiveBayes
+from nextmove.networks.body import require_torch
+from nextmove.recipe.recipe import (
+    Boosting,
+    Convnet,
+    ExtraTrees,
+    FineTune,
+    Kernel,
+    Learner,
+    Linear,
+    NaiveBayes,
+)
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Runner
 from nextmove.trials.splits import Fold
@@ -32,17 +43,33 @@ class Screening:
 def candidates(features: Features, kinds: tuple[str, ...]) -> list[Learner]:
     """The learners that suit the features; if `kinds` are named, those of them."""
     # Weak regularisation comes last, where it can start from its neighbour's solution.
-    costs = (0.1, 0.4, 1.5) if features.bags else (0.03, 0.3, 3.0, 30.0)
-    found: list[Learner] = [*map(Linear, costs), NaiveBayes(), GENTLE, DEEP, ExtraTrees()]
-    return [one for one in found if usable(one.kind, features) and one.kind in (kinds or [one.kind])]
+    costs = (0.1, 0.4, 1.5) if features.bags else (0.3, 3.0) if features.dense else (0.03, 0.3, 3.0, 30.0)
+    found: list[Learner] = [
+        *map(Linear, costs),
+        NaiveBayes(),
+        GENTLE,
+        DEEP,
+        ExtraTrees(),
+        Kernel(),
+        Convnet(),
+        FineTune(),
+    ]
+    return [
+        one for one in found if usable(one.kind, features) and one.kind in (kinds or _usual_kinds(features))
+    ]
 
 
 def lacking_kinds(features: Features, own: Sequence[Learner]) -> list[Learner]:
     """One learner of each kind that suits the features, and that is not among the `own`."""
-    usual: list[Learner] = [Linear(0.4 if features.bags else 0.3), NaiveBayes(), DEEP, ExtraTrees()]
-    return [
-        one for one in usual if usable(one.kind, features) and one.kind not in {mine.kind for mine in own}
-    ]
+    usual: list[Learner] = [Linear(0.4 if features.bags else 0.3), NaiveBayes(), DEEP, ExtraTrees(), Kernel()]
+    kinds = _usual_kinds(features) - {mine.kind for mine in own}
+    return [one for one in usual if usable(one.kind, features) and one.kind in kinds]
+
+
+def _usual_kinds(features: Features) -> set[str]:
+    """The others are too slow to try unasked."""
+    quick = {Linear.kind, NaiveBayes.kind, Boosting.kind, ExtraTrees.kind}
+    return quick | {Kernel.kind} if features.dense and not features.bags else quick
 
 
 def learner_name(learner: Learner) -> str:
@@ -50,25 +77,37 @@ def learner_name(learner: Learner) -> str:
 
 
 def usable(kind: str, features: Features) -> bool:
-    if kind == NaiveBayes.kind:
-        return bool(features.bags)
-    return kind == Linear.kind or features.has_table
+    return not _lacks(kind, features)
+
+
+def _lacks(kind: str, features: Features) -> str | None:
+    needs = {
+        Linear.kind: (True, ""),
+        NaiveBayes.kind: (features.bags, "text features"),
+        Kernel.kind: (features.has_table or features.dense, "images, embeddings, numbers or categories"),
+        Convnet.kind: (features.has(Kind.IMAGE), "images"),
+        FineTune.kind: (features.has(Kind.IMAGE) or features.has(Kind.TEXT), "images or texts"),
+    }
+    has, what = needs.get(kind, (features.has_table, "numbers or categories"))
+    return None if has else what
 
 
 def check_usable(kinds: tuple[str, ...], features: Features) -> None:
     for kind in kinds:
-        if not usable(kind, features):
-            lacking = "text features" if kind == NaiveBayes.kind else "numbers or categories"
+        if lacking := _lacks(kind, features):
             raise InputError(f"{kind} has nothing to read: there are no {lacking}. Use linear.")
+        if kind in (Convnet.kind, FineTune.kind):
+            require_torch(f"The learner {kind}")
 
 
 def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried: list[Learner]) -> Screening:
-    most = TEXT_ROWS if method.features.bags else TABLE_ROWS
+    is_wide = method.features.bags or method.features.dense
+    most = TEXT_ROWS if is_wide else TABLE_ROWS
     used = enough_folds(folds, runner.labels)
     trial = runner.trial(method.with_learners(tried), used, "Screening learners", most)
     scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
     kept: list[int] = []
-    gain = TEXT_GAIN if method.features.bags else TABLE_GAIN
+    gain = TEXT_GAIN if is_wide else TABLE_GAIN
     if len(used[0].training) > 1.5 * most:
         # These gain most from the rows that a subsample lacks, so a subsample cannot rule them out.
         kept, gain = [at for at, learner in enumerate(tried) if learner == DEEP], max(gain, LARGE_GAIN)

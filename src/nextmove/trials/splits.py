@@ -173,3 +173,10 @@ class _Splitter:
         rows = self._shuffled[chosen[self._shuffled]]
         labels = self._labels[rows].astype(np.int64)
         return rows[np.argsort(occurrence(labels) / np.bincount(labels)[labels], kind="stable")]
+
+
+def with_fewer_folds(split: Split, folds: tuple[Fold, ...]) -> Split:
+    how, *others = split.choices
+    if len(folds) < len(split.folds):
+        how = replace(how, message=f"{len(folds)} of {how.message}: networks are slow to train")
+    return replace(split, folds=folds, choices=(how, *others))

@@ -10,6 +10,7 @@ from nextmove.base.choices import Choice
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.hashing import START, chain, hash_strings
 from nextmove.features.texts import Texts
+from nextmove.trials.alike_images import alike_images
 from nextmove.trials.identity import cell_keys, occurrence
 from nextmove.trials.near_duplicates import alike_texts
 
@@ -76,6 +77,9 @@ def _copies(data: Dataset, cells: Keys, row_keys: Keys) -> tuple[Rows, list[Choi
     if any(column.kind is Kind.TEXT for column in data.schema.columns):
         merged = _join(copies, *alike_texts(Texts(data), cells[~is_written].sum(axis=0, dtype=np.uint64)))
         copies = np.where(_oversize(merged), copies, merged)
+    if images := [column.name for column in data.schema.columns if column.kind is Kind.IMAGE]:
+        merged = _join(copies, *alike_images(data.frame[images[0]]))
+        copies = np.where(_oversize(merged), copies, merged)
     messages = []
     if joined := np.count_nonzero(copies != everyone):
         messages.append(f"{joined:,} copies or near-copies stay beside their originals")
@@ -98,7 +102,7 @@ def _is_crowded(data: Dataset, cells: Keys, distinct: int) -> bool:
     for column, keys in zip(data.schema.columns, cells, strict=True):
         count = len(np.unique(keys))
         possible += math.log(count)
-        is_fine_grained = column.kind is Kind.TEXT or (
+        is_fine_grained = column.kind in (Kind.TEXT, Kind.IMAGE) or (
             column.kind is not Kind.CATEGORY and count > FEW_NUMBERS
         )
         if is_fine_grained or possible > math.log(distinct / CROWDED):

@@ -81,7 +81,7 @@ def _is_identifier(values: pl.Series, kind: Kind, data: Dataset, distinct_rows: 
     words, present = _words(values.name), values.drop_nulls()
     named, personal = _ID_NAME.fullmatch(words), _PERSON_NAME.fullmatch(words)
     if (
-        kind is Kind.TIME
+        kind in (Kind.TIME, Kind.IMAGE)
         or (kind is Kind.TEXT and not named)
         or (kind is Kind.NUMBER and (present.to_numpy() % 1).any())
     ):

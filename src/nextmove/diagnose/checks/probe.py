@@ -49,7 +49,13 @@ class Probe:
         """The method on the other columns, less any learner left with nothing. None without features."""
         data = without_columns(self.data, names)
         try:
-            method = recipe_method(data, self.method.recipe, self.method.seed, self.runner.executor)
+            method = recipe_method(
+                data,
+                replace(self.method.recipe, crossed=(), augment=()),
+                self.method.seed,
+                self.runner.executor,
+                self.runner.cache,
+            )
         except InputError:
             return None
         return method.with_learners(

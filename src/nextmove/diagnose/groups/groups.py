@@ -82,6 +82,13 @@ def error_groups(
         from nextmove.diagnose.groups.words import word_families
 
         families += word_families(data, rows, features)
+    if images := [column.name for column in data.schema.columns if column.kind is Kind.IMAGE]:
+        from nextmove.diagnose.groups.looks import image_families
+
+        vectors = features.dense_rows(rows) if features and features.dense and len(images) == 1 else None
+        for name in images:
+            looks = image_families(part.frame[name], part.ids, vectors, len(images) > 1)
+            families += [one for one in looks if one.runs and np.ptp(one.codes)]
     if not families:
         return Skip(
             f"No column tells the {counted(count, 'mistake')} from other rows. Add the model's inputs."

@@ -31,7 +31,7 @@ def column_families(data: Dataset) -> Iterator[Coded]:
             yield _categories(column.name, values, column.name)
         elif column.kind is Kind.TIME:
             yield from _times(column.name, (values.dt.epoch("us") / 1e6).to_numpy(), column.name)
-        else:
+        elif column.kind is not Kind.IMAGE:
             yield from _text_shapes(values) if column.kind is Kind.TEXT else ()
             yield from _mail_facts(column, values)
     if data.groups is not None and schema.group not in data.frame.columns:

@@ -1,0 +1,1 @@
+"""More training rows from those that there are, or from fonts."""

@@ -1,0 +1,98 @@
+"""A run's data, goal and folds: all that a trial needs. A stored run's can be set up again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nextmove.base import progress
+from nextmove.base.cache import Cache
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError
+from nextmove.base.names import Location
+from nextmove.base.phrases import listing
+from nextmove.base.workers import thread_count, threads
+from nextmove.data.read import ReadOptions, Source
+from nextmove.loop.inputs import Inputs, Setup, gather, paths_of
+from nextmove.loop.notes import corrected
+from nextmove.loop.training import prepare
+from nextmove.metrics.goal import Goal
+from nextmove.model.file import read_parts
+from nextmove.trials.methods import RecipeMethod
+from nextmove.trials.runner import Runner
+from nextmove.trials.splits import Split, SplitOptions
+from nextmove.workspace.workspace import StoredRun, Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    setup: Setup
+    inputs: Inputs
+    goal: Goal
+    goal_choices: tuple[Choice, ...]
+    split: Split
+    runner: Runner
+    store: Workspace | None
+    jobs: int
+    lineage: dict[str, Any] = field(
+        default_factory=dict
+    )  # for the run's summary: its parent, and what changed
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the rows and their labels, whatever their order."""
+        return f"{(self.split.units.row_keys * (2 * self.inputs.rows.truth + 1).astype('u8')).sum():016x}"
+
+
+def stored_setup(stored: StoredRun, data: Source | None = None) -> Setup:
+    """A run keeps no data, only where it was. `data` stands in where it has moved, or was in memory."""
+    summary = stored.summary()
+    paths = summary["inputs"] | paths_of(data=data)
+    if data is None and "data" not in paths:
+        raise InputError(
+            f"Run {stored.number}'s data was not in a file. Give it again: --data DATA, or data=."
+        )
+    if data is None and not Path(paths["data"]).exists():
+        raise InputError(
+            f"Run {stored.number}'s data is no longer at {paths['data']}. Give it with --data DATA."
+        )
+    test, add = ([path for name, path in paths.items() if name.split()[0] == own] for own in ("test", "add"))
+    reading = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in summary["reading"].items()
+    }
+    source = paths["data"] if data is None else data
+    return Setup(source, test, add, ReadOptions(**reading), SplitOptions(**summary["splitting"]), paths)
+
+
+@contextmanager
+def reopened(
+    workspace: Location,
+    run: int | None,
+    data: Source | None = None,
+    jobs: int | None = None,
+    amend: Callable[[Inputs], Inputs] = lambda inputs: inputs,
+) -> Iterator[tuple[Bench, RecipeMethod]]:
+    """A stored run's bench and recipe, on its data as that is now. `amend` may add rows for training."""
+    store, jobs = Workspace(Path(workspace)), thread_count(jobs)
+    stored = store.run(run)
+    parts, setup = read_parts(stored.model_path), stored_setup(stored, data)
+    progress.notice(f"Using run {stored.number} in {workspace}.")
+    inputs = amend(corrected(gather(setup, jobs=jobs), store))
+    rows = inputs.rows
+    if rows.schema.classes != parts.schema.classes:
+        raise InputError(
+            f"The data now has the classes {listing(rows.schema.classes)}, and run {stored.number} had "
+            f"{listing(parts.schema.classes)}. Start again with `nextmove run`."
+        )
+    with threads(jobs) as executor:
+        runner = Runner(rows.truth, len(rows.schema.classes), executor, Cache(store.cache))
+        split, method = prepare(
+            rows, len(inputs.own), parts.recipe, setup.splitting, (), executor, runner.cache
+        )
+        bench = Bench(setup, inputs, parts.goal, (), split, runner, store, jobs, {"parent": stored.number})
+        if stored.summary().get("fingerprint", bench.fingerprint) != bench.fingerprint:
+            progress.notice(
+                "Its rows or labels have changed since, so its recipe is measured again on today's."
+            )
+        yield bench, method

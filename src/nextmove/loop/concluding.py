@@ -1,0 +1,101 @@
+"""From a recipe on a bench to a stored run: train it, check it, diagnose it."""
+
+from dataclasses import replace
+from operator import sub
+
+import numpy as np
+import polars as pl
+
+from nextmove.diagnose.checks.probe import Probe
+from nextmove.diagnose.diagnosis import Facts, diagnose
+from nextmove.diagnose.groups.groups import error_groups
+from nextmove.loop.bench import Bench
+from nextmove.loop.checking import look_first, measured_findings, scores_without
+from nextmove.loop.diagnosing import with_diagnostics
+from nextmove.loop.evaluate import model_predictions
+from nextmove.loop.notes import with_notes
+from nextmove.loop.run_result import Run
+from nextmove.loop.storing import store_run
+from nextmove.loop.training import Outcome, measure_recipe
+from nextmove.loop.watching import with_reference
+from nextmove.model.model import Model
+from nextmove.recipe.recipe import Linear
+from nextmove.trials.methods import RecipeMethod
+
+
+def concluded(bench: Bench, method: RecipeMethod, kinds: tuple[str, ...] = ()) -> Run:
+    """With no learners in the recipe, they are screened: those of the `kinds`, or else the usual ones."""
+    runner, inputs, split, goal = bench.runner, bench.inputs, bench.split, bench.goal
+    if bench.store:
+        # Only now has the input passed every check.
+        bench.store.create()
+    first = look_first(inputs.rows, split, inputs.kept, method.recipe.features)
+    outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds)
+    outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal)
+    quick = chosen.with_learners([Linear()]) if chosen.recipe.trains_networks else chosen
+    probe = Probe(runner, inputs.rows, split, quick, goal.positive)
+    measured = measured_findings(probe, first, outcome, bench.setup.reading.group is not None)
+    without_leaks = scores_without(probe, first.leaks, None if method.recipe.learners else kinds)
+    findings = (*first.leaks, *measured, *inputs.identifiers, *first.others)
+    outcome = replace(
+        outcome, evidence=replace(outcome.evidence, without_leaks=without_leaks), findings=findings
+    )
+    return reported(bench, outcome, chosen, model)
+
+
+def reported(
+    bench: Bench, outcome: Outcome, method: RecipeMethod | None = None, model: Model | None = None
+) -> Run:
+    """A user's own estimator has neither `method` nor `model`."""
+    inputs, split, rows, store = bench.inputs, bench.split, bench.inputs.rows, bench.store
+    facts = Facts(
+        source=rows.schema.source,
+        label=rows.schema.label,
+        classes=rows.schema.classes,
+        class_rows=rows.class_rows,
+        unlabelled=rows.unlabelled,
+        choices=(*rows.choices, *bench.goal_choices, *inputs.split_choices(split), *outcome.choices),
+        findings=outcome.findings,
+        validation="time" if split.by_time else "random",
+        test_is_sealed=inputs.testing is None,
+        recipe=model.parts.recipe if model else None,
+        added_rows=tuple(map(sub, rows.class_rows, inputs.own.class_rows)),
+        suspects=outcome.suspects,
+        comparison=outcome.comparison,
+    )
+    evidence = outcome.evidence
+    if model and method:
+        model = with_reference(Model(replace(model.parts, leaks=facts.leaks)), method, split, evidence.main)
+        if inputs.testing:
+            evidence = replace(evidence, test=model_predictions(model, inputs.testing, bench.jobs))
+    diagnosis = diagnose(facts, evidence, bench.goal)
+    features = method.features if method and len(method.features.data) == len(rows) else None
+    diagnosis = replace(
+        diagnosis, groups=error_groups(rows, split.validated, evidence.main, diagnosis.main, features)
+    )
+    result = Run.of(diagnosis, evidence, model, _held_rows(bench))
+    bench.runner.cache.trim()
+    if not store:
+        return result
+    store.create()
+    origin = bench.setup.to_plain() | {"fingerprint": bench.fingerprint} | bench.lineage
+    return store_run(store, with_notes(result, rows, store), evidence, origin, rows)
+
+
+def _held_rows(bench: Bench) -> pl.DataFrame:
+    """`key` knows a row by its content, and `unit` is shared by rows that are not independent."""
+    split, units = bench.split, bench.split.units
+    parts = {"validation": split.validated} | (
+        {"test": np.sort(split.sealed.validation)} if split.sealed else {}
+    )
+    return pl.concat(
+        pl.DataFrame(
+            {
+                "id": bench.inputs.rows.ids.gather(rows),
+                "part": part,
+                "key": units.row_keys[rows],
+                "unit": units.numbers[rows],
+            }
+        )
+        for part, rows in parts.items()
+    )
