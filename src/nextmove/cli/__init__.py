@@ -3,35 +3,43 @@
 import gc
 import os
 import sys
+from importlib import import_module
 
 import typer
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
-from nextmove.cli import audit, demo, evaluate, export, predict, run, runs, threshold
 from nextmove.cli.display import Terminal, complain
 
 INTERRUPTED = 130
 
 app = typer.Typer(
-    help="Train a first classifier on mail, text or a table, and see how good it is. Try: nextmove demo",
+    help="Train a first classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    demo.demo,
-    run.run,
-    audit.audit,
-    threshold.threshold,
-    predict.predict,
-    evaluate.evaluate,
-    export.export,
-    runs.runs,
-):
-    app.command()(command)
+# In the order of the loop. Each is a function of that name in a module of that name.
+COMMANDS = (
+    *("demo", "run", "audit", "report", "review", "threshold"),
+    *("try_", "apply", "improve", "pick", "augment", "synthesize", "fetch", "runs", "compare"),
+    *(
+        "predict",
+        "evaluate",
+        "export",
+        "promote",
+        "rollback",
+        "serve",
+        "filter",
+        "monitor",
+        "learn",
+        "retrain",
+    ),
+)
+for name in COMMANDS:
+    app.command(name.rstrip("_"))(getattr(import_module(f"nextmove.cli.{name}"), name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,2 @@
+def augment() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def filter() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def improve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def learn() -> None:
+    raise NotImplementedError

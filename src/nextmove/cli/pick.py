@@ -1,0 +1,2 @@
+def pick() -> None:
+    raise NotImplementedError

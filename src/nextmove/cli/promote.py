@@ -1,0 +1,2 @@
+def promote() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def retrain() -> None:
+    raise NotImplementedError

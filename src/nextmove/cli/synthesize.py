@@ -1,0 +1,2 @@
+def synthesize() -> None:
+    raise NotImplementedError

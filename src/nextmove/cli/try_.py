@@ -1,0 +1,2 @@
+def try_() -> None:
+    raise NotImplementedError
