@@ -14,7 +14,7 @@ from nextmove.cli.display import Terminal, complain
 INTERRUPTED = 130
 
 app = typer.Typer(
-    help="Train a first classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
+    help="Train a classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -78,7 +78,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading Numba makes a great many objects that all stay alive, so frequent collections find nothing.
     gc.set_threshold(200_000, 50, 50)
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (one for one in (sys.stdout, sys.stderr) if one):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         invoke()

@@ -58,7 +58,7 @@ def stored_setup(stored: StoredRun, data: Source | None = None) -> Setup:
             f"Run {stored.number}'s data is no longer at {paths['data']}. Give it with --data DATA."
         )
     test, add = ([path for name, path in paths.items() if name.split()[0] == own] for own in ("test", "add"))
-    reading = {
+    reading: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in summary["reading"].items()
     }
     source = paths["data"] if data is None else data
