@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,3 +41,21 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which takes `path`'s name only if the block succeeds."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder, and nothing is overwritten. Give a new name.")
+    path = path.resolve()
+    draft = unfinished_beside(path)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        # The folder itself stays, since it may be where the user stands.
+        path.mkdir(exist_ok=True)
+        for entry in draft.iterdir():
+            entry.rename(path / entry.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -15,8 +15,12 @@ LabelledData = Annotated[
     ),
 ]
 UnlabelledData = Annotated[
-    str, Argument(metavar="DATA", help=f"Either {_FORMATS}, or a mail or text file, or a folder of them.")
+    str,
+    Argument(metavar="DATA", help=f"Either {_FORMATS}, or a mail, text or image file, or a folder of them."),
 ]
+NewFolder = Annotated[str, Option("--output", "-o", metavar="DIR", help="A new or empty folder to write.")]
+MovedData = Annotated[str | None, Option("--data", metavar="DATA", help="The run's data, if it has moved.")]
+Offline = Annotated[bool, Option("--offline", help="Never download a pretrained model.")]
 Workspace = Annotated[str, Option("--workspace", "-w", metavar="DIR", help="The folder that keeps runs.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 RunNumber = Annotated[int | None, Option("--run", metavar="N", help="Use this run, not the latest.")]
@@ -39,7 +43,7 @@ Types = Annotated[
     Option(
         "--type",
         metavar="COL=KIND",
-        help="Read a column as number, category, text or time, or settle its spelling: day-first, "
+        help="Read a column as number, category, text, time or image, or settle its spelling: day-first, "
         "month-first, decimal-comma, decimal-point. Repeatable.",
     ),
 ]
