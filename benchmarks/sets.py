@@ -27,7 +27,7 @@ class Set:
     group: str | None
 
     def side(self, side: str) -> Path:
-        return root() / self.name / (side if self.kind == "mail" else f"{side}.csv")
+        return root() / self.name / (side if self.kind in ("mail", "image") else f"{side}.csv")
 
     def cells(self, side: str) -> pl.DataFrame:
         return pl.read_csv(self.side(side), infer_schema=False).drop(self.ignore)

@@ -7,14 +7,19 @@ if TYPE_CHECKING:
     from nextmove.base.errors import InputError
     from nextmove.estimator import Classifier
     from nextmove.loop.audit import audit
+    from nextmove.loop.compare import compare
     from nextmove.loop.evaluate import evaluate
+    from nextmove.loop.examples import augment, synthesize
     from nextmove.loop.history import runs
+    from nextmove.loop.improve import improve
+    from nextmove.loop.pick import pick
     from nextmove.loop.predict import predict
     from nextmove.loop.results import Result
     from nextmove.loop.run import run
     from nextmove.loop.run_result import Run
     from nextmove.loop.stored import export
     from nextmove.loop.threshold import threshold
+    from nextmove.loop.trying import apply, try_moves
     from nextmove.model.model import Model, load
 
 __all__ = [
@@ -23,18 +28,32 @@ __all__ = [
     "Model",
     "Result",
     "Run",
+    "apply",
     "audit",
+    "augment",
+    "compare",
     "evaluate",
     "export",
+    "improve",
     "load",
+    "pick",
     "predict",
     "run",
     "runs",
+    "synthesize",
     "threshold",
+    "try_moves",
 ]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    "try_moves": "loop.trying",
+    "synthesize": "loop.examples",
+    "pick": "loop.pick",
+    "improve": "loop.improve",
+    "compare": "loop.compare",
+    "apply": "loop.trying",
+    "augment": "loop.examples",
     "Classifier": "estimator",
     "Result": "loop.results",
     "InputError": "base.errors",

@@ -29,6 +29,9 @@ class Cache:
                 return arrays
         return None
 
+    def has(self, name: str | None) -> bool:
+        return bool(self.folder and (self.folder / f"{name}.npz").exists())
+
     def starting_with(self, prefix: str) -> Iterator[Arrays]:
         paths = sorted(self.folder.glob(f"{prefix}*.npz")) if self.folder else []
         return filter(None, (self.get(path.stem) for path in paths))

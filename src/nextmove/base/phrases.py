@@ -38,3 +38,11 @@ def cell_words(column: str, value: object) -> str:
 def flag(name: str, value: str) -> str:
     """A flag that is safe to paste into a shell, whatever the value."""
     return f"{name} {shlex.quote(value)}"
+
+
+def duration(seconds: float) -> str:
+    """Of a rough estimate."""
+    count, unit = (
+        (seconds, "s") if seconds < 90 else (seconds / 60, "min") if seconds < 5400 else (seconds / 3600, "h")
+    )
+    return f"~{max(round(count, -1) if count > 25 else round(count), 1):.0f} {unit}"

@@ -20,6 +20,12 @@ UnlabelledData = Annotated[
 ]
 NewFolder = Annotated[str, Option("--output", "-o", metavar="DIR", help="A new or empty folder to write.")]
 MovedData = Annotated[str | None, Option("--data", metavar="DATA", help="The run's data, if it has moved.")]
+Pretrained = Annotated[
+    str | None,
+    Option(
+        "--pretrained", metavar="NAME", help="To transfer from: a hub name, a folder or an exported model."
+    ),
+]
 Offline = Annotated[bool, Option("--offline", help="Never download a pretrained model.")]
 Workspace = Annotated[str, Option("--workspace", "-w", metavar="DIR", help="The folder that keeps runs.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]

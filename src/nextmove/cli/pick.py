@@ -1,2 +1,44 @@
-def pick() -> None:
-    raise NotImplementedError
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from nextmove.base import progress
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.cli import flags
+from nextmove.cli.display import print_json
+
+
+def pick(
+    context: Context,
+    pool: Annotated[str, Argument(metavar="POOL", help="Unlabelled data, as for `predict`.")],
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help=".csv, .tsv, .jsonl or .parquet.")],
+    count: Annotated[int, Option("--count", "-n", metavar="N", help="Rows to pick.")] = 100,
+    of_class: Annotated[
+        str | None, Option("--class", metavar="CLASS", help="Aim at rows of this class.")
+    ] = None,
+    group: Annotated[int | None, Option(metavar="N", help="Aim at this error group.")] = None,
+    category: Annotated[str | None, Option(metavar="TAG", help="Aim at this category from `review`.")] = None,
+    id: flags.Id = None,
+    types: flags.Types = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    data: flags.MovedData = None,
+    run: flags.RunNumber = None,
+    workspace: flags.Workspace = DEFAULT_WORKSPACE,
+    as_json: flags.Json = False,
+) -> None:
+    """Choose the unlabelled rows most worth labelling."""
+    from nextmove.base.errors import InputError
+    from nextmove.base.phrases import counted, flag
+    from nextmove.loop.pick import pick
+
+    if output == "-":
+        raise InputError("The picked rows are for a person to label, so they need a file. Give -o FILE.")
+    table = pick(**flags.keywords(context))
+    progress.notice(
+        f"Wrote {counted(len(table), 'row')} to {output}. Fill in the column {table.columns[2]!r}, then run "
+        "again "
+        f"with {flag('--add', output)}."
+    )
+    if as_json:
+        print_json({"rows": len(table), "output": output, "ids": table["id"].to_list()})

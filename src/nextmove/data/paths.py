@@ -23,7 +23,7 @@ def names_images(cells: Cells, name: str) -> bool:
         return bool(values.dtype == pl.Binary)
     sample = values.gather_every(len(values) // SAMPLED + 1).str.strip_chars()
     paths = [value for value in sample if suffix_of(value) in IMAGE_SUFFIXES]
-    return 2 * len(paths) > len(sample) and any(_located(path, cells.folders) for path in paths)
+    return 2 * len(paths) > len(sample) and any(located(path, cells.folders) for path in paths)
 
 
 def with_images(cells: Cells, names: Iterable[str], request: Request) -> Cells:
@@ -46,7 +46,7 @@ def with_images(cells: Cells, names: Iterable[str], request: Request) -> Cells:
 
 
 def image_document(name: str, path: str, folders: tuple[str, ...]) -> Document:
-    if (found := _located(path, folders)) is None:
+    if (found := located(path, folders)) is None:
         return Document(name, "image", error="no such file")
     return Document(name, "image", path=str(found), size=found.stat().st_size)
 
@@ -61,7 +61,7 @@ def _documents(values: pl.Series, folders: tuple[str, ...]) -> Iterator[Document
             yield image_document(f"{value}:", value, folders)
 
 
-def _located(path: str, folders: tuple[str, ...]) -> Path | None:
+def located(path: str, folders: tuple[str, ...]) -> Path | None:
     """A table that was made on Windows has backslashes."""
     places = (Path(folder, own).absolute() for folder in folders for own in (path, path.replace("\\", "/")))
     return next((place for place in places if os.path.isfile(place)), None)  # noqa: PTH113

@@ -29,7 +29,7 @@ Unparsed = Callable[[], Dataset]
 
 def read_training(source: Source, options: ReadOptions = DEFAULTS, jobs: int | None = None) -> Dataset:
     """Labelled rows of two classes or more, with the Schema inferred from them."""
-    request = _request(options, None, jobs, labelled=True)
+    request = request_for(options, None, jobs, labelled=True)
     with _reading(source):
         cells = _labelled_cells(source, request)
         if cells.labels is None:
@@ -41,7 +41,7 @@ def read_labelled(
     source: Source, schema: Schema, options: ReadOptions = DEFAULTS, jobs: int | None = None
 ) -> Dataset:
     """Labelled rows with the columns and classes of `schema`."""
-    request = _request(options, schema, jobs, labelled=True)
+    request = request_for(options, schema, jobs, labelled=True)
     with _reading(source):
         return match_labelled(_labelled_cells(source, request), schema, options, request)
 
@@ -53,7 +53,7 @@ def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULT
 
 def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Dataset | Unparsed]:
     """A table's batches build on each other. Those of files do not, so they are left for any process."""
-    request = _request(options, schema, 1, labelled=False)
+    request = request_for(options, schema, 1, labelled=False)
     for is_table, parts in groupby(read_cells(source, request), lambda part: isinstance(part, Cells)):
         if is_table:
             yield from match_inputs(cast(Iterator[Cells], parts), schema, options, request)
@@ -74,7 +74,7 @@ def _is_folder(source: Source) -> bool:
     return isinstance(source, str | PathLike) and source != "-" and Path(source).is_dir()
 
 
-def _request(options: ReadOptions, schema: Schema | None, jobs: int | None, labelled: bool) -> Request:
+def request_for(options: ReadOptions, schema: Schema | None, jobs: int | None, labelled: bool) -> Request:
     names = [
         options.label,
         options.id,

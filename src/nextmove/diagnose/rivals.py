@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,11 @@ from nextmove.trials.splits import Split
 OWN_ESTIMATOR = "yours"
 
 
+class Rivals(NamedTuple):
+    learners: tuple[Learner, ...]
+    trial: Trial  # at the full size
+
+
 def compare_learners(
     runner: Runner,
     split: Split,
@@ -28,7 +34,7 @@ def compare_learners(
     trials: Sequence[Trial],
     own: Sequence[Learner] | None,
     goal: Goal,
-) -> tuple[Comparison, Contest | None]:
+) -> tuple[Comparison, Contest | None, Rivals | None]:
     """`trials` are the curve of the `own` learners or of the user's estimator. The others are fitted."""
     folds, labels, units = enough_folds(split.folds, runner.labels), runner.labels, split.units.numbers
     first, sizes = len(split.folds) - len(folds), np.array(curve_sizes(split.folds, runner.classes))
@@ -61,7 +67,11 @@ def compare_learners(
     rows = tuple(np.round(sizes.mean(axis=0)).astype(int).tolist())
     held = [one.result()[1] for one in assessed]
     contest = Contest(held[0], held[1], tuple(names[members:])) if rivals else None
-    return Comparison(goal.metric, rows, len(full.rows), curves), contest
+    return (
+        Comparison(goal.metric, rows, len(full.rows), curves),
+        contest,
+        Rivals(tuple(rivals), tried[-1]) if rivals else None,
+    )
 
 
 def _from_fold(first: int, scores: Scores) -> Scores:

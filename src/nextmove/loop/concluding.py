@@ -9,6 +9,7 @@ import polars as pl
 from nextmove.diagnose.checks.probe import Probe
 from nextmove.diagnose.diagnosis import Facts, diagnose
 from nextmove.diagnose.groups.groups import error_groups
+from nextmove.loop.advising import next_moves
 from nextmove.loop.bench import Bench
 from nextmove.loop.checking import look_first, measured_findings, scores_without
 from nextmove.loop.diagnosing import with_diagnostics
@@ -19,20 +20,32 @@ from nextmove.loop.storing import store_run
 from nextmove.loop.training import Outcome, measure_recipe
 from nextmove.loop.watching import with_reference
 from nextmove.model.model import Model
-from nextmove.recipe.recipe import Linear
 from nextmove.trials.methods import RecipeMethod
+from nextmove.trials.runner import Trial
+from nextmove.trials.screening import stand_in
 
 
-def concluded(bench: Bench, method: RecipeMethod, kinds: tuple[str, ...] = ()) -> Run:
-    """With no learners in the recipe, they are screened: those of the `kinds`, or else the usual ones."""
+def concluded(
+    bench: Bench,
+    method: RecipeMethod,
+    kinds: tuple[str, ...] = (),
+    *,
+    advise: bool = True,
+    known: Trial | None = None,
+) -> Run:
+    """With no learners in the recipe, they are screened: those of the `kinds`, or else the usual ones.
+
+    To `advise` is to measure the cheap moves. With its trial `known`, little else is fitted.
+    """
     runner, inputs, split, goal = bench.runner, bench.inputs, bench.split, bench.goal
     if bench.store:
         # Only now has the input passed every check.
         bench.store.create()
     first = look_first(inputs.rows, split, inputs.kept, method.recipe.features)
-    outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds)
-    outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal)
-    quick = chosen.with_learners([Linear()]) if chosen.recipe.trains_networks else chosen
+    outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds, known=known)
+    is_costly = chosen.recipe.trains_networks or known is not None
+    outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal, not is_costly)
+    quick = chosen.with_learners(stand_in(chosen.features)) if is_costly else chosen
     probe = Probe(runner, inputs.rows, split, quick, goal.positive)
     measured = measured_findings(probe, first, outcome, bench.setup.reading.group is not None)
     without_leaks = scores_without(probe, first.leaks, None if method.recipe.learners else kinds)
@@ -40,11 +53,15 @@ def concluded(bench: Bench, method: RecipeMethod, kinds: tuple[str, ...] = ()) -
     outcome = replace(
         outcome, evidence=replace(outcome.evidence, without_leaks=without_leaks), findings=findings
     )
-    return reported(bench, outcome, chosen, model)
+    return reported(bench, outcome, chosen, model, advise and not is_costly)
 
 
 def reported(
-    bench: Bench, outcome: Outcome, method: RecipeMethod | None = None, model: Model | None = None
+    bench: Bench,
+    outcome: Outcome,
+    method: RecipeMethod | None = None,
+    model: Model | None = None,
+    advise: bool = False,
 ) -> Run:
     """A user's own estimator has neither `method` nor `model`."""
     inputs, split, rows, store = bench.inputs, bench.split, bench.inputs.rows, bench.store
@@ -73,6 +90,7 @@ def reported(
     diagnosis = replace(
         diagnosis, groups=error_groups(rows, split.validated, evidence.main, diagnosis.main, features)
     )
+    diagnosis = replace(diagnosis, moves=next_moves(bench, method, outcome, diagnosis, advise))
     result = Run.of(diagnosis, evidence, model, _held_rows(bench))
     bench.runner.cache.trim()
     if not store:

@@ -25,19 +25,22 @@ def with_diagnostics(
     method: Method,
     ours: RecipeMethod | None,
     goal: Goal,
+    retrains: bool = True,
 ) -> Outcome:
     """`method` gave the outcome. `ours` has the features for its rivals, if they have any to read."""
     evidence, strongest = outcome.evidence, method
-    if ours is not None:
+    if ours is not None and retrains:
         own = ours.recipe.learners if ours is method else None
-        comparison, contest = compare_learners(runner, split, ours, outcome.trials, own, goal)
-        outcome = replace(outcome, evidence=replace(evidence, contest=contest), comparison=comparison)
+        comparison, contest, rivals = compare_learners(runner, split, ours, outcome.trials, own, goal)
+        outcome = replace(
+            outcome, evidence=replace(evidence, contest=contest), comparison=comparison, rivals=rivals
+        )
         strongest = ours.with_learners([*(own or ()), *lacking_kinds(ours.features, own or ())])
     chances = np.full((len(data), runner.classes), np.nan)
     chances[split.validated] = evidence.main.scores
     if split.sealed and evidence.test:
         chances[np.sort(split.sealed.validation)] = evidence.test.scores
     rows = np.arange(len(data))
-    if not (isinstance(method, RecipeMethod) and method.recipe.trains_networks):
+    if retrains:
         rows, chances = score_every_row(runner, split, method, outcome.calibration, strongest, chances)
     return replace(outcome, suspects=suspect_labels(data, rows, chances, Scale.CALIBRATED))

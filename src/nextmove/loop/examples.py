@@ -10,8 +10,8 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from nextmove.augment.copies import altered_rows, augmentations_for, check_augmentations
-from nextmove.augment.synthesis import Style, synthetic_images
+from nextmove.augmenting.copies import altered_rows, augmentations_for, check_augmentations
+from nextmove.augmenting.synthesis import Style, synthetic_images
 from nextmove.base.errors import InputError
 from nextmove.base.names import Location
 from nextmove.base.phrases import counted
@@ -24,7 +24,7 @@ from nextmove.data.slicing import part_of
 from nextmove.report.layout import harmless
 from nextmove.report.predictions import writer_for
 from nextmove.report.sheet import write_sheet
-from nextmove.trials.identity import cell_keys, occurrence
+from nextmove.trials.identity import occurrence, row_keys
 
 SHEET, TABLE = "contact-sheet.png", "examples.csv"
 MOST_EXAMPLES, MOST_COLUMNS = 1_000_000, 16
@@ -66,7 +66,7 @@ def augment(
         chosen = shuffled[
             np.argsort(occurrence(rows.truth[shuffled].astype(np.int64)), kind="stable")[:count]
         ]
-        keys, counts = cell_keys(rows).sum(axis=0, dtype=np.uint64), np.bincount(chosen, minlength=len(rows))
+        keys, counts = row_keys(rows), np.bincount(chosen, minlength=len(rows))
         parts = {"original": part_of(rows, np.sort(chosen))}
         parts |= {name: altered_rows(rows, counts, (name,), keys, seed) for name in names}
         has_sheet = _write_examples(folder, parts)

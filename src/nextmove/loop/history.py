@@ -18,6 +18,7 @@ def _facts(stored: StoredRun) -> dict[str, Any]:
         summary = stored.summary()
         learners = [learner["kind"] for learner in (summary["recipe"] or {}).get("learners", [])]
         facts = {name: summary[name] for name in ("created", "rows", "metric")}
+        facts |= {"parent": summary.get("parent"), "applied": summary.get("applied", [])}
         return {"run": stored.number, **facts, "data": summary["inputs"].get("data"), "learners": learners}
     except (InputError, KeyError) as error:
         return {"run": stored.number, "error": str(error)}

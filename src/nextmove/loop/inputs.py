@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
@@ -17,7 +18,7 @@ from nextmove.data.slicing import without_columns
 from nextmove.data.training import NO_INPUTS
 from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
 from nextmove.diagnose.findings import Finding
-from nextmove.trials.identity import cell_keys
+from nextmove.trials.identity import row_keys
 from nextmove.trials.splits import Split, SplitOptions
 
 
@@ -36,7 +37,7 @@ class Inputs:
         if testing is None:
             return choices
         message = f"{len(testing):,} given rows; nothing was chosen on them"
-        seen = np.isin(cell_keys(testing).sum(axis=0), split.units.row_keys)
+        seen = np.isin(row_keys(testing), split.units.row_keys)
         if rows.groups is not None and testing.groups is not None:
             seen |= testing.groups.is_in(rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
         if seen.any():
@@ -94,6 +95,7 @@ def gather(setup: Setup, *, all_columns: bool = False, jobs: int | None = None) 
                 f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
                 "they would flatter. Add the column; leave a cell empty where a row has no value."
             )
+    added = list(map(_unescaped, added))
     testing = _read_more(test, own, reading, "test", jobs)
     rows = concat(own, *added)
     if own.schema.source == "mail":
@@ -130,3 +132,8 @@ def _read_more(
 ) -> list[Dataset]:
     parts = [read_labelled(one, own.schema, reading, jobs) for one in _each(source)]
     return [replace(part, choices=tuple(replace(one, topic=topic) for one in part.choices)) for part in parts]
+
+
+def _unescaped(data: Dataset) -> Dataset:
+    """`pick` put an apostrophe before each cell that a spreadsheet would have run as a formula."""
+    return replace(data, frame=data.frame.with_columns(pl.col(pl.String).str.replace("^'([=+@-])", "$1")))

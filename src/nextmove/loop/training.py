@@ -16,6 +16,7 @@ from nextmove.diagnose.comparison import Comparison
 from nextmove.diagnose.curve import Step
 from nextmove.diagnose.diagnosis import Evidence
 from nextmove.diagnose.findings import Finding
+from nextmove.diagnose.rivals import Rivals
 from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.goal import Goal
@@ -46,6 +47,7 @@ class Outcome:
     findings: tuple[Finding, ...] = ()
     comparison: Comparison | None = None
     suspects: Suspects | Skip | None = None
+    rivals: Rivals | None = None
 
 
 def planned(recipe: Recipe | Location | None, kinds: tuple[str, ...]) -> Recipe:
@@ -72,11 +74,13 @@ def prepare(
     splitting = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
     method = recipe_method(data, recipe, options.seed, executor, cache)
     check_usable((*kinds, *(learner.kind for learner in recipe.learners)), method.features)
-    split = splitting.result()
-    if recipe.trains_networks:
-        split = with_fewer_folds(split, enough_folds(split.folds, data.truth))
-        _ = method.starts
-    return split, method
+    # A network that is not at hand is refused here too.
+    _ = method.starts
+    return with_folds_for(recipe, splitting.result(), data), method
+
+
+def with_folds_for(recipe: Recipe, split: Split, data: Dataset) -> Split:
+    return with_fewer_folds(split, enough_folds(split.folds, data.truth)) if recipe.trains_networks else split
 
 
 def choose_learners(
@@ -97,10 +101,11 @@ def measure_recipe(
     kinds: tuple[str, ...],
     *,
     curve: bool = True,
+    known: Trial | None = None,
 ) -> tuple[Outcome, RecipeMethod, Model]:
     method, screening = choose_learners(runner, split, method, kinds)
     points = 1 if method.recipe.trains_networks else SIZES if curve else 2
-    outcome, ensemble = measure(runner, split, method, method.trainer().fit, points)
+    outcome, ensemble = measure(runner, split, method, method.trainer().fit, points, known)
     recipe, decision = method.recipe, decide(goal, outcome.evidence.main)
     model = Model(
         Parts(data.schema, recipe, method.features.space, ensemble, outcome.calibration, goal, decision)
@@ -113,10 +118,19 @@ def measure_recipe(
 
 
 def measure(
-    runner: Runner, split: Split, method: Method, ship: Callable[[Rows], Shipped], points: int = SIZES
+    runner: Runner,
+    split: Split,
+    method: Method,
+    ship: Callable[[Rows], Shipped],
+    points: int = SIZES,
+    known: Trial | None = None,
 ) -> tuple[Outcome, Shipped]:
-    """Run the curve (its last step is the out-of-fold trial), the sealed test, and `ship` on all rows."""
+    """Run the curve (its last step is the out-of-fold trial), the sealed test, and `ship` on all rows.
+
+    With that trial `known`, time is short, and the costly step before it is left out.
+    """
     sizes = [own[-points:] for own in curve_sizes(split.folds, runner.classes)]
+    sizes = [own[:-2] if known else own for own in sizes]
     sealed_sizes = [[len(split.sealed.training)]] if split.sealed else []
     labels, units = runner.labels, split.units.numbers
 
@@ -135,7 +149,7 @@ def measure(
         final = runner.executor.submit(ship, split.everything)
         final.add_done_callback(lambda _: advance(len(units)))
         collect_sealed = split.sealed and runner.submit(method, [split.sealed], sealed_sizes, advance)
-        trials = collect()
+        trials = [*collect(), *filter(None, [known])]
         blends, steps = zip(*runner.executor.map(assessed, trials), strict=True)
         blend, test = blends[-1], None
         if collect_sealed:

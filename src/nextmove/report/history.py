@@ -5,13 +5,13 @@ from typing import Any
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.figures import with_interval
 from nextmove.metrics.goal import Metric
-from nextmove.report.layout import columns, harmless
+from nextmove.report.layout import columns, harmless, name
 
 LONGEST_PATH = 24
 
 
 def history_text(runs: list[dict[str, Any]]) -> str:
-    rows = [["run", "when (UTC)", "data", "rows", "out of fold", "learners"]]
+    rows = [["run", "when (UTC)", "data", "rows", "out of fold", "what"]]
     for run in runs:
         if "error" in run:
             rows.append([str(run["run"]), "", "damaged", "", "", ""])
@@ -27,7 +27,15 @@ def history_text(runs: list[dict[str, Any]]) -> str:
                 data,
                 f"{run['rows']:,}",
                 score,
-                " + ".join(run["learners"]) or "your own",
+                _what(run),
             ]
         )
     return "\n".join(columns(rows, "><<><<"))
+
+
+def _what(run: dict[str, Any]) -> str:
+    if not run["parent"]:
+        return " + ".join(run["learners"]) or "your own"
+    return name(
+        f"{run['parent']} + {', '.join(run['applied'])}" if run["applied"] else f"from {run['parent']}"
+    )

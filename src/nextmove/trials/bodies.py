@@ -38,6 +38,11 @@ def needs(recipe: Recipe, schema: Schema) -> list[Need]:
     return [*block_needs(recipe).values(), *tuned]
 
 
+def needs_torch(recipe: Recipe, schema: Schema) -> bool:
+    """With the usual models."""
+    return recipe.trains_networks or any(need.reads == "image" for need in needs(recipe, schema))
+
+
 def find_body(need: Need) -> Body:
     place = Path(need.name)
     files = sorted(place.rglob("*")) if place.is_dir() else [place] * place.exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-_TRAINING_CODE = ("augment", "features", "learners", "networks", "recipe", "trials")
+_TRAINING_CODE = ("augmenting", "features", "learners", "networks", "recipe", "trials")
 
 
 def digest(*parts: object) -> str:

@@ -24,6 +24,10 @@ def cell_keys(data: Dataset) -> Keys:
     return np.asarray(chain(chain(names, keys), names))
 
 
+def row_keys(data: Dataset) -> Keys:
+    return np.asarray(cell_keys(data).sum(axis=0, dtype=np.uint64))
+
+
 def occurrence(codes: Keys | Rows) -> Rows:
     """For each entry, how many equal ones come before it."""
     order = np.argsort(codes, kind="stable")

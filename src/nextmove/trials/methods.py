@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nextmove.augment.copies import augmented
+from nextmove.augmenting.copies import augmented
 from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.base.cache import NO_CACHE, Cache
 from nextmove.data.copies import NO_COPIES
@@ -22,7 +22,7 @@ from nextmove.networks.body import Body
 from nextmove.recipe.recipe import FineTune, Learner, Recipe
 from nextmove.trials.bodies import block_needs, find_body, learner_need
 from nextmove.trials.digest import digest
-from nextmove.trials.identity import cell_keys
+from nextmove.trials.identity import cell_keys, row_keys
 from nextmove.trials.runner import CannotFit, Scorer
 
 
@@ -90,7 +90,7 @@ def _features(
         data, copies = like.data, like.copies
     elif recipe.augment or recipe.synthetic:
         (data, copies), like = (
-            augmented(data, recipe, cell_keys(data).sum(axis=0, dtype=np.uint64), seed),
+            augmented(data, recipe, row_keys(data), seed),
             None,
         )
     else:

@@ -47,6 +47,14 @@ class Scores:
     folds: Rows
     values: Singles
 
+    @classmethod
+    def gathered(cls, rows: list[Rows], values: list[Singles]) -> "Scores":
+        """From each fold's rows, and the scores of the first of them."""
+        counts = [own.shape[1] for own in values]
+        scored = np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])
+        order, folds = np.argsort(scored, kind="stable"), np.repeat(np.arange(len(rows)), counts)
+        return cls(scored[order], folds[order], np.concatenate(values, axis=1).take(order, axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -79,14 +87,20 @@ class Runner:
             return [
                 Trial(
                     float(np.mean([own[step] for own in sizes])),
-                    _gather([fold.validation for fold in folds], [own[2 * step] for own in results]),
-                    _gather([fold.training for fold in folds], [own[2 * step + 1] for own in results]),
+                    Scores.gathered([fold.validation for fold in folds], [own[2 * step] for own in results]),
+                    Scores.gathered(
+                        [fold.training for fold in folds], [own[2 * step + 1] for own in results]
+                    ),
                 )
                 for step in range(len(sizes[0]))
                 if all(own[2 * step].size for own in results)
             ]
 
         return collect
+
+    def has(self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]]) -> bool:
+        """Whether `submit` would find it all in the cache."""
+        return all(self.cache.has(_name(method, fold, own)) for fold, own in zip(folds, sizes, strict=True))
 
     def trial(self, method: Method, folds: Sequence[Fold], title: str, most: int | None = None) -> Trial:
         """At one size, of at `most` that many rows a fold, under a progress bar of its own."""
@@ -96,11 +110,15 @@ class Runner:
         return trial
 
 
+def _name(method: Method, fold: Fold, sizes: Sequence[int]) -> str | None:
+    return method.name and digest(method.name, fold.training, fold.validation, list(sizes))
+
+
 def _run_fold(
     method: Method, fold: Fold, sizes: Sequence[int], most: int, cache: Cache, advance: Advance
 ) -> list[Singles]:
     """Validation scores, then training scores, for each size in turn."""
-    name = method.name and digest(method.name, fold.training, fold.validation, list(sizes))
+    name = _name(method, fold, sizes)
     if name and (results := cache.get(name)):
         advance(sum(sizes))
         return results
@@ -120,10 +138,3 @@ def _run_fold(
     if name:
         cache.put(name, results)
     return results
-
-
-def _gather(rows: list[Rows], values: list[Singles]) -> Scores:
-    counts = [own.shape[1] for own in values]
-    scored = np.concatenate([own[:count] for own, count in zip(rows, counts, strict=True)])
-    order, folds = np.argsort(scored, kind="stable"), np.repeat(np.arange(len(rows)), counts)
-    return Scores(scored[order], folds[order], np.concatenate(values, axis=1).take(order, axis=1))

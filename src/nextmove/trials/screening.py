@@ -66,6 +66,11 @@ def lacking_kinds(features: Features, own: Sequence[Learner]) -> list[Learner]:
     return [one for one in usual if usable(one.kind, features) and one.kind in kinds]
 
 
+def stand_in(features: Features) -> list[Learner]:
+    """Quick enough for the data checks' trials, where the model's own learners are not."""
+    return [DEEP if features.has_table else Linear(0.4)]
+
+
 def _usual_kinds(features: Features) -> set[str]:
     """The others are too slow to try unasked."""
     quick = {Linear.kind, NaiveBayes.kind, Boosting.kind, ExtraTrees.kind}

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nextmove.augment import images, texts
-from nextmove.augment.synthesis import Style, synthetic_images
+from nextmove.augmenting import images, texts
+from nextmove.augmenting.synthesis import Style, synthetic_images
 from nextmove.base import progress
 from nextmove.base.arrays import Keys, Rows
 from nextmove.base.errors import InputError, unknown

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from nextmove.augment.fonts import glyphs
-from nextmove.augment.images import altered
+from nextmove.augmenting.fonts import glyphs
+from nextmove.augmenting.images import altered
 from nextmove.base.arrays import Doubles
 from nextmove.data.images import Picture, squares
 

@@ -1,0 +1,37 @@
+"""A run's next moves: the cheap ones measured, those of data forecast, the costly ones listed."""
+
+from nextmove.diagnose.advice import Advice
+from nextmove.diagnose.diagnosis import Diagnosis
+from nextmove.loop.bench import Bench
+from nextmove.loop.training import Outcome
+from nextmove.moves.data import class_move, forecast_moves, label_move, threshold_move
+from nextmove.moves.lab import Lab
+from nextmove.moves.measuring import affordable, best_first, measured, untried
+from nextmove.moves.offers import offered
+from nextmove.trials.methods import RecipeMethod
+
+# Seconds of one core for moves: this much, or the time of so many fits of the model.
+LEAST_ALLOWANCE, ALLOWED_FITS = 1.2, 6
+
+
+def next_moves(
+    bench: Bench, method: RecipeMethod | None, outcome: Outcome, result: Diagnosis, measures: bool
+) -> tuple[Advice, ...]:
+    moves = [*forecast_moves(result), *threshold_move(result, outcome.evidence.main)]
+    if method is None:
+        return best_first(moves)
+    lab = Lab(bench.runner, bench.split, method)
+    lab.keep(method.recipe, outcome.trials[-1], lab.all_folds)
+    if outcome.rivals:
+        lab.keep(method.with_learners(outcome.rivals.learners).recipe, outcome.rivals.trial, lab.enough_folds)
+    changes, recipe = offered(method.recipe, method.features), method.recipe
+    fit = sum(lab.costs.fit(one, recipe, lab.training_rows(lab.all_folds)) for one in recipe.learners)
+    allowance = max(LEAST_ALLOWANCE, ALLOWED_FITS * fit) if measures and not recipe.trains_networks else 0
+    # Each takes about one trial, and only wrong labels are rare enough to be worth that at any size.
+    if 4 * len(lab.enough_folds) * fit <= allowance:
+        moves += [*class_move(lab, result), *label_move(lab, result)]
+    elif allowance:
+        moves += label_move(lab, result)
+    chosen = affordable(lab, changes, lab.enough_folds, allowance)
+    moves += measured(lab, bench.goal, chosen, lab.enough_folds)
+    return best_first([*moves, *(untried(lab, move) for move in changes if move not in chosen)])

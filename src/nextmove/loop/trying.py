@@ -1,0 +1,141 @@
+"""`try` and `apply`: measure moves on a stored run, or make a new run with them."""
+
+import shlex
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nextmove.base import progress
+from nextmove.base.errors import InputError
+from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.data.dataset import Schema
+from nextmove.data.options import Listed, names_of
+from nextmove.data.read import Source
+from nextmove.diagnose.advice import Advice
+from nextmove.loop.bench import Bench, reopened
+from nextmove.loop.concluding import concluded
+from nextmove.loop.run_result import Run
+from nextmove.loop.training import with_folds_for
+from nextmove.moves.lab import Lab
+from nextmove.moves.measuring import best_first, measured, untried, with_control
+from nextmove.moves.move import Move
+from nextmove.moves.offers import combined, named, offered
+from nextmove.networks.body import has_torch, require_torch
+from nextmove.networks.hub import download, is_at_hand
+from nextmove.recipe.recipe import Recipe
+from nextmove.report.moves import move_fields, move_lines
+from nextmove.trials.bodies import find_body, needs, needs_torch
+from nextmove.trials.methods import RecipeMethod
+from nextmove.trials.sizes import curve_sizes
+
+TRANSFERS = ("transfer", "fine-tune")
+PATIENCE = 60  # seconds; with no move named, one that takes longer is only listed
+
+
+@dataclass(frozen=True, repr=False)
+class Tried:
+    """Prints as the command does."""
+
+    run: int
+    metric: str
+    moves: tuple[Advice, ...]
+    metric_words: str
+
+    def __repr__(self) -> str:
+        return "\n".join(move_lines(self.moves, self.metric_words))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"run": self.run, "metric": self.metric, "moves": move_fields(self.moves)}
+
+
+def try_moves(
+    moves: Listed = (),
+    *,
+    pretrained: str | None = None,
+    offline: bool = False,
+    data: Source | None = None,
+    jobs: int | None = None,
+    workspace: Location = DEFAULT_WORKSPACE,
+    run: int | None = None,
+) -> Tried:
+    """Measure each move alone, paired with the run on its own folds. With none named, all the quick ones."""
+    with reopened(workspace, run, data, jobs) as (bench, method):
+        every, schema = offered(method.recipe, method.features, pretrained), method.data.schema
+        wanted = [
+            named(name, method.recipe, method.features, pretrained) for name in dict.fromkeys(names_of(moves))
+        ]
+        _check_pretrained(pretrained, names_of(moves))
+        for move in wanted:
+            make_ready(move.recipe, schema, offline)
+        lab = opened_lab(bench, method)
+        listed = [] if wanted else [move for move in every if not _is_quick(lab, move, offline)]
+        wanted = wanted or [move for move in every if move not in listed]
+        wanted = with_control(wanted, lab, next((move for move in every if move.is_control), None))
+        for move in wanted:
+            make_ready(move.recipe, schema, offline)
+        folds = lab.enough_folds if any(move.recipe.trains_networks for move in wanted) else lab.all_folds
+        found = [*measured(lab, bench.goal, wanted, folds), *(untried(lab, move) for move in listed)]
+        bench.runner.cache.trim()
+    suffix = f" --pretrained {shlex.quote(pretrained)}" if pretrained else ""
+    ranked = (replace(one, command=one.command + suffix * (one.id in TRANSFERS)) for one in best_first(found))
+    return Tried(bench.lineage["parent"], bench.goal.metric.value, tuple(ranked), bench.goal.metric.words)
+
+
+def apply(
+    moves: Listed,
+    *,
+    pretrained: str | None = None,
+    offline: bool = False,
+    data: Source | None = None,
+    jobs: int | None = None,
+    workspace: Location = DEFAULT_WORKSPACE,
+    run: int | None = None,
+) -> Run:
+    """A new run on the same data, goal and folds, with all the moves made in turn."""
+    if not (names := list(dict.fromkeys(names_of(moves)))):
+        raise InputError("Name a move to apply. `nextmove try` lists them.")
+    _check_pretrained(pretrained, tuple(names))
+    with reopened(workspace, run, data, jobs) as (bench, method):
+        recipe = combined(names, method.recipe, method.features, pretrained)
+        make_ready(recipe, method.data.schema, offline)
+        split = with_folds_for(recipe, bench.split, bench.inputs.rows)
+        bench = replace(bench, split=split, lineage=bench.lineage | {"applied": names})
+        return concluded(bench, method.with_recipe(recipe, bench.runner.executor))
+
+
+def _check_pretrained(pretrained: str | None, names: tuple[str, ...]) -> None:
+    if pretrained and not set(names) & set(TRANSFERS):
+        raise InputError("--pretrained belongs to the moves transfer and fine-tune. Name one of them.")
+
+
+def opened_lab(bench: Bench, method: RecipeMethod) -> Lab:
+    """With the run's own trial in it. That is the end of its curve, so the cache has it under those sizes."""
+    lab, sizes = Lab(bench.runner, bench.split, method), curve_sizes(bench.split.folds, bench.runner.classes)
+    sizes = [own[-1:] if method.recipe.trains_networks else own for own in sizes]
+    if bench.runner.has(method, bench.split.folds, sizes):
+        with progress.unseen() as advance:
+            lab.keep(
+                method.recipe,
+                bench.runner.submit(method, bench.split.folds, sizes, advance)()[-1],
+                lab.all_folds,
+            )
+    return lab
+
+
+def make_ready(recipe: Recipe, schema: Schema, offline: bool) -> None:
+    """Download the networks that a recipe starts from, saying so first."""
+    if needs_torch(recipe, schema):
+        require_torch("That move")
+    for need in needs(recipe, schema):
+        if not offline and not is_at_hand(*need):
+            download(*need)
+        find_body(need)
+
+
+def can_be_ready(recipe: Recipe, schema: Schema, offline: bool) -> bool:
+    has_models = not offline or all(is_at_hand(*need) for need in needs(recipe, schema))
+    return has_models and (has_torch() or not needs_torch(recipe, schema))
+
+
+def _is_quick(lab: Lab, move: Move, offline: bool) -> bool:
+    is_short = (untried(lab, move).advice.seconds or 0) <= PATIENCE and not move.recipe.trains_networks
+    return is_short and can_be_ready(move.recipe, lab.method.data.schema, offline)
