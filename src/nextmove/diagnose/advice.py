@@ -21,5 +21,6 @@ class Advice:
     recommended: bool
     cost: str  # in words: what it takes of the user, or of the machine
     command: str
+    expected: float | None = None  # the gain to bet on, by which moves are ranked
     seconds: float | None = None  # to try it, roughly
     note: str | None = None

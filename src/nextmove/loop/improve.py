@@ -73,7 +73,7 @@ def improve(
 def _stored(bench: Bench, race: Race) -> Run:
     lab, kept = race.lab, [one.move.id for one in race.kept]
     message = f"tried {counted(len(race.tried), 'move')} and kept {', '.join(kept) or 'none'}"
-    message += "; time ran out" if race.ran_out else "; no move is left"
+    message += "; the rest would take too long" if race.ran_out else "; no move is left"
     message += ". The folds chose them, so only the test rows are unflattered" * bool(kept)
     lineage = bench.lineage | {"applied": kept, "tried": [one.move.id for one in race.tried]}
     bench = replace(bench, goal_choices=(Choice("improve", message, "--budget SECONDS"),), lineage=lineage)

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from nextmove.base import progress
@@ -18,14 +19,15 @@ from nextmove.loop.training import with_folds_for
 from nextmove.moves.lab import Lab
 from nextmove.moves.measuring import best_first, measured, untried, with_control
 from nextmove.moves.move import Move
-from nextmove.moves.offers import combined, named, offered
+from nextmove.moves.offers import BY_HAND, combined, named, offered
 from nextmove.networks.body import has_torch, require_torch
 from nextmove.networks.hub import download, is_at_hand
 from nextmove.recipe.recipe import Recipe
-from nextmove.report.moves import move_fields, move_lines
+from nextmove.report.moves import move_fields, move_lines, moves_from
 from nextmove.trials.bodies import find_body, needs, needs_torch
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.sizes import curve_sizes
+from nextmove.workspace.workspace import Workspace
 
 TRANSFERS = ("transfer", "fine-tune")
 PATIENCE = 60  # seconds; with no move named, one that takes longer is only listed
@@ -75,6 +77,11 @@ def try_moves(
         folds = lab.enough_folds if any(move.recipe.trains_networks for move in wanted) else lab.all_folds
         found = [*measured(lab, bench.goal, wanted, folds), *(untried(lab, move) for move in listed)]
         bench.runner.cache.trim()
+    if not moves:
+        stored = moves_from(
+            Workspace(Path(workspace)).run(bench.lineage["parent"]).summary().get("moves", [])
+        )
+        found += [move for move in stored if move.id in BY_HAND]
     suffix = f" --pretrained {shlex.quote(pretrained)}" if pretrained else ""
     ranked = (replace(one, command=one.command + suffix * (one.id in TRANSFERS)) for one in best_first(found))
     return Tried(bench.lineage["parent"], bench.goal.metric.value, tuple(ranked), bench.goal.metric.words)
@@ -137,5 +144,5 @@ def can_be_ready(recipe: Recipe, schema: Schema, offline: bool) -> bool:
 
 
 def _is_quick(lab: Lab, move: Move, offline: bool) -> bool:
-    is_short = (untried(lab, move).advice.seconds or 0) <= PATIENCE and not move.recipe.trains_networks
+    is_short = (untried(lab, move).seconds or 0) <= PATIENCE and not move.recipe.trains_networks
     return is_short and can_be_ready(move.recipe, lab.method.data.schema, offline)

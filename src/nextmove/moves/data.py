@@ -17,7 +17,6 @@ from nextmove.metrics.paired import paired_gain, saved_loss, survives
 from nextmove.metrics.predictions import Predictions
 from nextmove.moves.lab import Lab
 from nextmove.moves.learners import SKEWED
-from nextmove.moves.measuring import Ranked
 from nextmove.trials.digest import digest
 from nextmove.trials.identity import occurrence
 from nextmove.trials.methods import RecipeMethod
@@ -29,7 +28,7 @@ FEWEST_TO_THIN = 20
 PICK = "nextmove pick POOL -o FILE"
 
 
-def forecast_moves(result: Diagnosis) -> Iterator[Ranked]:
+def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     """Those that take no training."""
     if not isinstance(forecast := result.forecast, Forecast):
         return
@@ -47,20 +46,17 @@ def forecast_moves(result: Diagnosis) -> Iterator[Ranked]:
         )
 
 
-def threshold_move(result: Diagnosis, held_out: Predictions) -> Iterator[Ranked]:
+def threshold_move(result: Diagnosis, held_out: Predictions) -> Iterator[Advice]:
     """Any other goal has its best threshold already."""
     if (goal := result.card.goal).aim is Aim.FIXED:
         labelled = result.main.predicted, judge(replace(goal, aim=Aim.BEST), held_out).predicted
         if gain := paired_gain(goal, held_out, held_out, labelled):
             is_real = survives(gain, 1) and judge(replace(goal, aim=Aim.BEST), held_out).card.beats_guessing
-            command = "nextmove threshold"
-            yield Ranked(
-                Advice("threshold", "the best threshold", Basis.MEASURED, gain, is_real, "~1 s", command),
-                gain.value,
-            )
+            title, command = "the best threshold", "nextmove threshold"
+            yield Advice("threshold", title, Basis.MEASURED, gain, is_real, "~1 s", command, gain.value)
 
 
-def class_move(lab: Lab, result: Diagnosis) -> Iterator[Ranked]:
+def class_move(lab: Lab, result: Diagnosis) -> Iterator[Advice]:
     """Taking rows of the rarest class away, beside taking rows of all, shows its part in what data gains."""
     sizes = np.array(result.facts.class_rows)
     label, forecast = int(sizes.argmin()), result.forecast
@@ -91,7 +87,7 @@ def class_move(lab: Lab, result: Diagnosis) -> Iterator[Ranked]:
     yield _forecast(result, "more-of-class", title, gain, cost, f"{PICK} {flag('--class', name)}")
 
 
-def label_move(lab: Lab, result: Diagnosis) -> Iterator[Ranked]:
+def label_move(lab: Lab, result: Diagnosis) -> Iterator[Advice]:
     """What as many more wrong labels cost the model is about what mending today's would gain it."""
     if not isinstance(suspects := result.facts.suspects, Suspects) or not suspects.wrong.low:
         return
@@ -111,7 +107,7 @@ def label_move(lab: Lab, result: Diagnosis) -> Iterator[Ranked]:
         )
         note = "The figure will rise by more, since the labels that it is measured on are mended too."
         # Not every slip will be found.
-        yield Ranked(replace(found.advice, note=note), gain.value / 2)
+        yield replace(found, note=note, expected=gain.value / 2)
 
 
 def _held_out(lab: Lab, method: RecipeMethod, folds: list[Fold]) -> Predictions:
@@ -122,8 +118,8 @@ def _part_of(gain: Gain, least: float, share: float, most: float) -> Gain:
     return Gain(gain.value * share, min(gain.low * least, gain.low * most), gain.high * most)
 
 
-def _forecast(result: Diagnosis, name: str, title: str, gain: Gain, cost: str, command: str) -> Ranked:
+def _forecast(result: Diagnosis, name: str, title: str, gain: Gain, cost: str, command: str) -> Advice:
     card = result.card
     room = abs(card.goal.metric.perfect - (card.metric.value or 0))
     is_worth = gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room) and gain.low > 0 and card.beats_guessing
-    return Ranked(Advice(name, title, Basis.FORECAST, gain, is_worth, cost, command), gain.value)
+    return Advice(name, title, Basis.FORECAST, gain, is_worth, cost, command, gain.value)

@@ -1,6 +1,6 @@
 """Measure changes to a recipe, as many as there is time for, and say which to recommend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nextmove.base.phrases import duration
@@ -18,12 +18,6 @@ from nextmove.trials.bodies import needs, needs_torch
 CORES = 2  # for which times are stated
 # The headline's loss falls this much for each share of the log loss that is saved, give or take so much.
 FOLLOWS, LOOSELY = 0.6, 0.01
-
-
-@dataclass(frozen=True)
-class Ranked:
-    advice: Advice
-    merit: float  # the gain to expect
 
 
 @dataclass(frozen=True)
@@ -77,7 +71,7 @@ def with_control(moves: list[Move], lab: Lab, control: Move | None) -> list[Move
     return [*moves, control] if control and augments and control not in moves else moves
 
 
-def measured(lab: Lab, goal: Goal, moves: Sequence[Move], folds: Folds) -> list[Ranked]:
+def measured(lab: Lab, goal: Goal, moves: Sequence[Move], folds: Folds) -> list[Advice]:
     if not moves:
         return []
     before = judge(goal, lab.held_out(lab.method.recipe, folds))
@@ -87,10 +81,7 @@ def measured(lab: Lab, goal: Goal, moves: Sequence[Move], folds: Folds) -> list[
         found = list(drivers.map(lambda move: measure(lab, goal, move, folds, before), moves))
     tried = sum(not move.is_control for move in moves)
     control = max((one.gain.value for one in found if one.move.is_control and one.gain), default=0.0)
-    return [
-        Ranked(_advice(lab, one, own, tried, control), one.merit)
-        for one, own in zip(found, seconds, strict=True)
-    ]
+    return [_advice(lab, one, own, tried, control) for one, own in zip(found, seconds, strict=True)]
 
 
 def _advice(lab: Lab, found: Measurement, seconds: float, tried: int, control: float) -> Advice:
@@ -100,10 +91,21 @@ def _advice(lab: Lab, found: Measurement, seconds: float, tried: int, control: f
     if is_real and gain and move.recipe.augment != lab.method.recipe.augment and gain.value <= control:
         is_real, note = False, "Noise gains as much."
     cost, command = duration(applying_seconds(lab, move)), f"nextmove apply {move.id}"
-    return Advice(move.id, move.title, Basis.MEASURED, gain, is_real, cost, command, round(seconds, 2), note)
+    return Advice(
+        move.id,
+        move.title,
+        Basis.MEASURED,
+        gain,
+        is_real,
+        cost,
+        command,
+        found.merit,
+        round(seconds, 2),
+        note,
+    )
 
 
-def untried(lab: Lab, move: Move) -> Ranked:
+def untried(lab: Lab, move: Move) -> Advice:
     schema, note = lab.method.data.schema, None
     folds = lab.enough_folds if move.recipe.trains_networks else lab.all_folds
     seconds = sum(lab.seconds(move.recipe, folds)) / CORES + 1
@@ -112,19 +114,17 @@ def untried(lab: Lab, move: Move) -> Ranked:
     if needs_torch(move.recipe, schema) and not has_torch():
         note = f"It needs torch: {TORCH_REMEDY}."
     command = f"nextmove try {move.id}"
-    return Ranked(
-        Advice(
-            move.id,
-            move.title,
-            Basis.UNTRIED,
-            None,
-            False,
-            duration(seconds),
-            command,
-            round(seconds, 2),
-            note,
-        ),
-        move.promise,
+    return Advice(
+        move.id,
+        move.title,
+        Basis.UNTRIED,
+        None,
+        False,
+        duration(seconds),
+        command,
+        None,
+        round(seconds, 2),
+        note,
     )
 
 
@@ -137,8 +137,8 @@ def applying_seconds(lab: Lab, move: Move) -> float:
     return (lab.costs.features(recipe, lab.method.recipe) + fitting) / CORES + 2
 
 
-def best_first(moves: Sequence[Ranked]) -> tuple[Advice, ...]:
-    def rank(one: Ranked) -> tuple[bool, bool, float]:
-        return not one.advice.recommended, one.advice.evidence is Basis.UNTRIED, -one.merit
-
-    return tuple(one.advice for one in sorted(moves, key=rank))
+def best_first(moves: Iterable[Advice]) -> tuple[Advice, ...]:
+    """The untried come last, in the order given."""
+    return tuple(
+        sorted(moves, key=lambda one: (not one.recommended, one.expected is None, -(one.expected or 0)))
+    )

@@ -28,9 +28,13 @@ BY_HAND = {
 
 
 def offered(recipe: Recipe, features: Features, model: str | None = None) -> list[Move]:
-    """`features` are of the same data. `model` is the pretrained one to transfer from, if not the usual."""
+    """`features` are of the same data. `model` is the pretrained one to transfer from, if not the usual.
+
+    The most promising come first.
+    """
     moves = [move for offer in OFFERS for move in offer(recipe, features)]
-    return [move for move in (*moves, *transfer_moves(recipe, features, model)) if move.recipe != recipe]
+    moves += transfer_moves(recipe, features, model)
+    return sorted((move for move in moves if move.recipe != recipe), key=lambda move: -move.promise)
 
 
 def named(name: str, recipe: Recipe, features: Features, model: str | None = None) -> Move:

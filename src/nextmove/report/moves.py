@@ -1,10 +1,11 @@
 """Next moves, as text and as plain values."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from nextmove.diagnose.advice import Advice, Basis
+from nextmove.metrics.estimate import Gain
 from nextmove.metrics.figures import gain_words
 from nextmove.report.layout import columns, name, paragraph, unbroken
 
@@ -42,3 +43,11 @@ def move_lines(moves: Sequence[Advice], metric: str, most: int | None = None) ->
     ):
         lines += paragraph(f"{title}: {', '.join(rest)}", "  ") if rest else []
     return lines
+
+
+def moves_from(fields: list[dict[str, Any]]) -> list[Advice]:
+    """From `move_fields`, as a run stores them."""
+    return [
+        replace(Advice(**one), evidence=Basis(one["evidence"]), gain=one["gain"] and Gain(**one["gain"]))
+        for one in fields
+    ]
