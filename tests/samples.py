@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from PIL import Image, ImageDraw
 
 from nextmove.data.read import ReadOptions, read_training
 from nextmove.metrics.predictions import Predictions
@@ -67,3 +68,30 @@ def calibrated(count, seed=0):
 def predictions(truth, chances, units=None, **more):
     rows = np.arange(len(truth))
     return Predictions(truth, chances, rows if units is None else units, rows % 5, **more)
+
+
+def shape_image(kind, random, size=32, dim=False):
+    """A bar that lies or stands, a ring or a cross, somewhere on a grainy ground."""
+    image = Image.fromarray(random.normal(40, 12, (size, size)).clip(0, 255).astype(np.uint8))
+    pen, (x, y), reach = (
+        ImageDraw.Draw(image),
+        random.uniform(0.35, 0.65, 2) * size,
+        random.uniform(0.2, 0.3) * size,
+    )
+    ink = 44 if dim else int(random.integers(150, 255))
+    if kind in ("lying", "cross"):
+        pen.line([x - reach, y, x + reach, y], ink, 3)
+    if kind in ("standing", "cross"):
+        pen.line([x, y - reach, x, y + reach], ink, 3)
+    if kind == "ring":
+        pen.ellipse([x - reach, y - reach, x + reach, y + reach], None, ink, 3)
+    return image
+
+
+def write_shapes(folder, each=20, kinds=("lying", "ring", "standing"), seed=0):
+    random = np.random.default_rng(seed)
+    for kind in kinds:
+        (folder / kind).mkdir(parents=True)
+        for number in range(each):
+            shape_image(kind, random).save(folder / kind / f"{number}.png")
+    return folder

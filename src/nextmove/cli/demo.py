@@ -12,14 +12,17 @@ from nextmove.cli.display import print_json
 
 def demo(
     context: Context,
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="disease or spam. Default: both.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="digits, disease or spam. Default: all.")
+    ] = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
-    """Go through every command on built-in data, offline."""
+    """Go through the loop on built-in data, offline."""
     from nextmove.demo import DEMOS, demo_places
     from nextmove.loop.run import run
     from nextmove.report.layout import paragraph
+    from nextmove.workspace.workspace import Workspace
 
     if name is not None and name not in DEMOS:
         raise unknown("demo", name, DEMOS)
@@ -39,7 +42,13 @@ def demo(
         training, fresh = DEMOS[own].write(folder)
         predictions = folder / f"{own}-predictions.csv"
         show("run", training)
-        show("threshold", *DEMOS[own].goal)
+        first = Workspace(home).run(None)
+        if moves := [one for one in first.summary().get("moves", []) if one["evidence"] == "measured"]:
+            show("apply" if moves[0]["recommended"] else "try", moves[0]["id"])
+        (picked := folder / f"{own}-to-label.csv").unlink(missing_ok=True)
+        show("pick", fresh, "-n", "20", "-o", picked)
+        if DEMOS[own].goal:
+            show("threshold", *DEMOS[own].goal)
         show("predict", fresh, "--explain", "-o", predictions)
         print(*_examples(predictions), sep="\n")
         show("evaluate", fresh)
@@ -63,7 +72,8 @@ def _examples(predictions: Path) -> list[str]:
 
     from nextmove.report.layout import paragraph, unbroken
 
-    table = pl.scan_csv(predictions, glob=False).unique("label", keep="first", maintain_order=True).collect()
+    table = pl.read_csv(predictions, glob=False, schema_overrides={"label": pl.String})
+    table = table.unique("label", keep="first", maintain_order=True).head(2)
     lines = []
     for row in table.iter_rows(named=True):
         lines.append(f"  {row['id']} is {row['label']}, with probability {row['p_' + row['label']]:.3f}")
@@ -78,7 +88,7 @@ def _with_truth(predictions: Path, labelled: Path, output: Path) -> Path:
     from nextmove.data.read import read_training
 
     data = read_training(labelled)
-    table = pl.read_csv(predictions, glob=False).select("id", "label", "^p_.*$")
+    table = pl.read_csv(predictions, glob=False, infer_schema=False).select("id", "label", "^p_.*$")
     table = table.hstack(data.frame.select(pl.col("^(subject|body)$")))
     table.with_columns(truth=pl.Series(data.schema.classes).gather(data.truth)).write_csv(output)
     return output

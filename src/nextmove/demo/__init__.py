@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from nextmove.demo.digits import write_digits
 from nextmove.demo.disease import write_disease
 from nextmove.demo.mailbox import write_mailbox
 from nextmove.loop.history import runs
@@ -18,6 +19,11 @@ class Demo:
 
 
 DEMOS = {
+    "digits": Demo(
+        "Real data: 120 handwritten digits (Alpaydin and Kaynak, 1998), as scikit-learn bundles them.",
+        write_digits,
+        (),
+    ),
     "disease": Demo(
         "Real data: the Wisconsin diagnostic breast cancer table (Wolberg, Street and Mangasarian, 1995), "
         "as scikit-learn bundles it, with ten of its thirty measurements. Five in six malignant cases are "

@@ -61,22 +61,27 @@ def write_mailbox(folder: Path) -> tuple[Path, Path]:
     for number in range(TRAINING_MESSAGES + FRESH_MESSAGES):
         label, _, stocks = random.choices(_KINDS, [kind[1] for kind in _KINDS])[0]
         box = (training if number < TRAINING_MESSAGES else fresh) / f"{label}.mbox"
-        boxes.setdefault(box, []).append(_message(random, stocks, START + timedelta(hours=2 * number)))
+        boxes.setdefault(box, []).append(_message(random, label, stocks, START + timedelta(hours=2 * number)))
     for box, messages in boxes.items():
         box.parent.mkdir(exist_ok=True)
         box.write_text("".join(messages))
     return training, fresh
 
 
-def _message(random: Random, stocks: dict[str, float], sent: datetime) -> str:
+def _message(random: Random, label: str, stocks: dict[str, float], sent: datetime) -> str:
     def pick(options: list[str]) -> str:
         return random.choices(options)[0]
 
     sentences = [_sentence(pick, random.choices(list(stocks), list(stocks.values()))[0]) for _ in range(7)]
     sender = f"{pick(_SENDERS)}@{pick(_DOMAINS)}"
     body = "\n".join(sentences[1 : 4 + int(4 * random.random())])
+    # Most spam, and a little ham, comes from a relay that has no reverse name.
+    is_nameless = random.random() < (0.85 if label == "spam" else 0.02)
+    relay = "unknown [203.0.113.9]" if is_nameless else "mail.example.com [192.0.2.7]"
     return (
-        f"From {sender} {sent.ctime()}\nFrom: {sender}\nTo: inbox@example.com\n"
+        f"From {sender} {sent.ctime()}\n"
+        f"Received: from mail.example.com ({relay}) by mx.example.com; {format_datetime(sent)}\n"
+        f"From: {sender}\nTo: inbox@example.com\n"
         f"Date: {format_datetime(sent)}\nSubject: {sentences[0]}\n"
         f"X-Generated-By: nextmove demo; this is not real mail\n\n{body}\n\n"
     )

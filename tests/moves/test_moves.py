@@ -1,0 +1,223 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import dataset, messages, noise_texts, patients, tickets, write_shapes
+from scipy.stats import t
+from sklearn.metrics import f1_score
+
+import nextmove
+from nextmove.base.workers import IN_PLACE
+from nextmove.data.read import read_training
+from nextmove.features.extract import extract_training
+from nextmove.metrics.estimate import Gain
+from nextmove.metrics.paired import STUDENT, survives
+from nextmove.moves import race
+from nextmove.moves.offers import offered
+from nextmove.recipe.forms import from_plain, to_plain
+from nextmove.recipe.recipe import Boosting, Kernel, Linear, NaiveBayes, Recipe
+from nextmove.trials import runner
+from nextmove.trials.methods import recipe_method
+
+WORDS_ALONE = Recipe(("words",), learners=(Linear(),))
+
+
+def word_order(count=400, seed=0):
+    """Only the order of two words tells the class, so only pairs or characters can."""
+    ends = ["dog bites man", "man bites dog"] * (count // 2)
+    texts = [f"{text} {end}" for text, end in zip(noise_texts(count, seed), ends, strict=True)]
+    return pl.DataFrame({"text": texts, "label": ["dull", "news"] * (count // 2)})
+
+
+@pytest.fixture
+def weak(cli):
+    word_order().write_csv("train.csv")
+    return nextmove.run("train.csv", recipe=WORDS_ALONE)
+
+
+def test_the_move_that_truly_gains_is_first_and_the_others_are_not_recommended(weak):
+    moves = {move.id: move for move in nextmove.try_moves(offline=True).moves}
+    assert {name for name, move in moves.items() if move.recommended} == {"pairs", "characters"}
+    assert (
+        weak.moves[0].id in ("pairs", "characters")
+        and weak.moves[0].command == f"nextmove apply {weak.moves[0].id}"
+    )
+    assert moves["stemming"].evidence == "measured" and moves["stemming"].gain.low <= 0
+    assert (
+        moves["fine-tune"].evidence == "untried"
+        and moves["fine-tune"].seconds > 0
+        and moves["fine-tune"].gain is None
+    )
+
+
+def test_apply_gains_what_was_measured_and_compare_names_the_mistakes(weak, cli):
+    (tried,) = cli("try", "pairs", "--json").json["moves"]
+    applied = cli("apply", "pairs", "--json").json
+    assert applied["metric"]["value"] - weak.metric.value == pytest.approx(tried["gain"]["value"], abs=0.01)
+    contrast = cli("compare", 1, 2, "--json").json
+    old, new = weak.held_out, pl.read_parquet("nextmove-work/runs/2/held-out.parquet")
+    was_wrong, is_wrong = (set(own.filter(pl.col("label") != pl.col("truth"))["id"]) for own in (old, new))
+    assert (set(contrast["fixed"]), set(contrast["new"])) == (was_wrong - is_wrong, is_wrong - was_wrong)
+    figures = [f1_score(own["truth"], own["label"], pos_label=weak.positive) for own in (old, new)]
+    assert contrast["gain"]["value"] == pytest.approx(figures[1] - figures[0]) == applied["gain"]["value"]
+    assert [(run["parent"], run["applied"]) for run in cli("runs", "--json").json["runs"]] == [
+        (None, []),
+        (1, ["pairs"]),
+    ]
+    again = nextmove.run("train.csv", recipe="nextmove-work/runs/2/recipe.toml", workspace=None)
+    assert again.metric.value == applied["metric"]["value"]
+
+
+def test_compare_follows_rows_through_a_reordered_file_and_judges_both_by_the_later_labels(weak):
+    mended = word_order().with_columns(
+        label=pl.when(pl.int_range(400) < 10).then(pl.lit("news")).otherwise("label")
+    )
+    mended.reverse().write_csv("other.csv")
+    nextmove.run("other.csv", recipe=WORDS_ALONE, positive=weak.positive)
+    contrast = nextmove.compare(1, 2)
+    assert (contrast.rows, contrast.relabelled) == (400, 5)
+    assert contrast.before.value == pytest.approx(
+        f1_score(mended["label"], weak.held_out["label"], pos_label=weak.positive)
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_labels_get_no_recommendation(seed):
+    frame = tickets(240, seed, 2).with_columns(pl.col("label").shuffle(seed))
+    moves = nextmove.run(frame, workspace=None).moves
+    assert sum(move.evidence == "measured" for move in moves) >= 3 and not any(
+        move.recommended for move in moves
+    )
+
+
+@pytest.mark.parametrize("tried", [1, 5, 30])
+def test_the_bar_rises_with_the_number_of_moves_as_students_t_does(tried):
+    point = t.ppf(1 - 0.025 / tried, 19)
+    assert [
+        survives(Gain(own, own - STUDENT, own + STUDENT), tried) for own in (point - 0.01, point + 0.01)
+    ] == [False, True]
+
+
+@pytest.mark.parametrize("kind", ["mixed", "text", "images"])
+def test_every_move_makes_a_recipe_that_trains_and_survives_its_file(kind, tmp_path):
+    data = {
+        "mixed": lambda: dataset(
+            tickets(90)
+            .with_columns(extra=pl.col("amount") ** 2, closed=pl.col("opened").shuffle(0))
+            .filter((pl.col("label") != "team 0") | (pl.int_range(90) < 24))
+        ),
+        "text": lambda: dataset(messages(80)),
+        "images": lambda: read_training(write_shapes(tmp_path, 6)),
+    }[kind]()
+    learners = {
+        "mixed": (Linear(), Boosting(rounds=5)),
+        "text": (Linear(), NaiveBayes()),
+        "images": (Kernel(),),
+    }[kind]
+    method, rows = recipe_method(data, Recipe(learners=learners), 0, IN_PLACE), np.arange(len(data))
+    moves = [
+        move
+        for move in offered(method.recipe, method.features)
+        if move.id not in ("transfer", "fine-tune", "convnet")
+    ]
+    assert len({move.id for move in moves}) == len(moves) > 12
+    for move in moves:
+        changed = method.with_recipe(from_plain(to_plain(move.recipe)), IN_PLACE)
+        # What is taken over from the first features must be what would have been made afresh.
+        ours, afresh = (
+            own.start()(rows)(rows) for own in (changed, recipe_method(data, move.recipe, 0, IN_PLACE))
+        )
+        assert np.isfinite(ours).all() and np.array_equal(ours, afresh), move.id
+
+
+def test_interactions_let_a_linear_model_see_a_product():
+    random = np.random.default_rng(0)
+    one, other = random.normal(size=(2, 400))
+    frame = pl.DataFrame({"one": one, "other": other, "label": np.where(one * other > 0, "same", "apart")})
+    moves = nextmove.run(frame, learner="linear", workspace=None).moves
+    assert "interactions" in [move.id for move in moves if move.recommended]
+    features = extract_training(dataset(frame), Recipe(("interactions",)))
+    assert features.numbers[:, 1] == pytest.approx(one * other)
+
+
+def test_an_augmentation_is_measured_beside_the_control(cli):
+    nextmove.run(write_shapes(Path("shapes"), 6))
+    assert {move.id for move in nextmove.try_moves("rotate").moves} == {"rotate", "noise"}
+
+
+def test_data_moves_are_forecasts_and_say_what_to_do(cli):
+    random = np.random.default_rng(0)
+    cues = [f" cue{random.integers(150)}x" if row % 4 == 0 else "" for row in range(900)]
+    frame = pl.DataFrame(
+        {
+            "text": [a + b for a, b in zip(noise_texts(900), cues, strict=True)],
+            "label": ["spam" if cue else "ham" for cue in cues],
+        }
+    )
+    moves = {move.id: move for move in nextmove.run(frame, recipe=WORDS_ALONE).moves}
+    assert (
+        moves["more-data"].recommended
+        and moves["more-data"].evidence == moves["more-of-class"].evidence == "forecast"
+    )
+    assert (
+        0.5 * moves["more-data"].gain.value
+        < moves["more-of-class"].gain.value
+        < moves["more-data"].gain.value
+    )
+    assert moves["more-of-class"].command.endswith("--class spam")
+    with pytest.raises(nextmove.InputError, match="Give it again"):
+        nextmove.apply("pairs")
+    with pytest.raises(nextmove.InputError, match="label more rows"):
+        nextmove.apply("more-data", data=frame)
+
+
+def test_wrong_labels_and_a_bad_threshold_become_moves():
+    noisy = messages(800).with_columns(
+        label=pl.when(pl.int_range(800) % 13 == 1).then(pl.lit("spam")).otherwise("label")
+    )
+    assert "review-labels" in [move.id for move in nextmove.run(noisy, workspace=None).moves]
+    assert "review-labels" not in [move.id for move in nextmove.run(messages(800), workspace=None).moves]
+    first = nextmove.run(patients(800), threshold=0.97, workspace=None).moves[0]
+    assert (first.id, first.recommended) == ("threshold", True)
+
+
+def test_improve_finds_the_gain_and_the_sealed_rows_pick_nothing(cli):
+    frame, kept = word_order(1000), []
+    for number in range(2):
+        first = nextmove.run(frame, recipe=WORDS_ALONE)
+        better = nextmove.improve(600, offline=True, data=frame, jobs=2)
+        kept.append(better.held_out.filter(part="validation")["p_news"].to_list())
+        assert better.metric.value > 0.99 and (number or better.details.test.card.metric.value > 0.99)
+        sealed = first.held_out.filter(part="test")["id"].cast(int) - 1
+        frame = frame.with_columns(frame["label"].scatter(sealed, frame["label"].gather(sealed).shuffle(0)))
+    assert kept[0] == pytest.approx(kept[1], abs=0.02) and better.details.test.card.metric.value < 0.7
+
+
+def test_improve_stops_by_its_clock(weak, monkeypatch):
+    """Each trial takes a second of a clock that nothing else moves."""
+    now, trial = [0.0], runner.Runner.trial
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    monkeypatch.setattr(runner.Runner, "trial", lambda *own: (now.append(now.pop() + 1), trial(*own))[1])
+    better = nextmove.improve(8, offline=True)
+    assert 2 <= now[0] <= 8 and better.metric.value > 0.99
+    with pytest.raises(nextmove.InputError, match="too short"):
+        nextmove.improve(0.1)
+
+
+def test_an_interrupted_improve_keeps_the_best_so_far_and_its_trials(weak, monkeypatch):
+    choose, fits = race.Race._next, []
+
+    def until_one_is_kept(self):
+        if self.kept:
+            raise KeyboardInterrupt
+        return choose(self)
+
+    monkeypatch.setattr(race.Race, "_next", until_one_is_kept)
+    with pytest.raises(KeyboardInterrupt):
+        nextmove.improve(600, offline=True)
+    assert nextmove.runs()[-1]["metric"]["value"] > 0.99
+    monkeypatch.setattr("nextmove.trials.methods.RecipeMethod.start", lambda self: fits.append(self))
+    with pytest.raises(KeyboardInterrupt):
+        nextmove.improve(600, offline=True, run=1)
+    assert not fits and len(nextmove.runs()) == 3

@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import messages, noise_texts, patients
+
+import nextmove
+from nextmove.loop.bench import reopened
+from nextmove.moves.picking import varied
+
+
+@pytest.fixture
+def trained(cli):
+    patients(400).write_csv("train.csv")
+    return nextmove.run("train.csv", learner="linear")
+
+
+def test_picked_rows_are_near_the_boundary_new_and_distinct(trained, cli):
+    fresh = patients(2000, 1).drop("label")
+    pl.concat([patients(400).drop("label"), fresh, fresh]).write_csv("pool.csv")
+    assert cli("pick", "pool.csv", "-n", 60, "-o", "picked.csv", "--json").json["rows"] == 60
+    picked = pl.read_csv("picked.csv")
+    assert picked.columns == ["id", "reason", "label", "guess", "dose", "ward", "height"]
+    assert picked["label"].null_count() == 60 and picked["reason"].str.contains("sick").all()
+    assert picked["id"].min() > 400 and picked.drop("id").n_unique() == 60
+    # The true log odds, which the sample's own definition gives.
+    assert (3 * picked["dose"] + 2 * (picked["ward"] == "east") - 3).abs().max() < 1.5
+    assert picked["dose"].to_list() == pl.read_csv("pool.csv")["dose"].gather(picked["id"] - 1).to_list()
+
+
+def test_a_file_that_may_hold_labels_is_not_overwritten(trained, cli):
+    patients(50, 1).write_csv("pool.csv")
+    Path("picked.csv").write_text("id,label\n1,sick\n")
+    for name in ("picked.csv", "pool.csv", "train.csv"):
+        before = Path(name).read_bytes()
+        assert cli("pick", "pool.csv", "-o", name).code == 2 and Path(name).read_bytes() == before
+
+
+def test_the_labelled_file_only_trains_and_formulas_come_back_as_they_were(cli):
+    messages(120).write_csv("train.csv")
+    cli("run", "train.csv")
+    pl.DataFrame({"text": [f"=cmd {text}" for text in noise_texts(30, 1)]}).write_csv("pool.csv")
+    cli("pick", "pool.csv", "-n", 10, "-o", "picked.csv")
+    picked = pl.read_csv("picked.csv")
+    assert picked["text"].str.starts_with("'=cmd").all()
+    picked.with_columns(label=pl.Series(["ham"] * 7 + [None] * 3)).write_csv("picked.csv")
+    result = cli("run", "train.csv", "--add", "picked.csv", "--json").json
+    assert (result["rows"], result["validation"]["rows"]) == (127, 120)
+    with reopened("nextmove-work", None) as (bench, _):
+        assert bench.inputs.rows.frame["text"][120:].str.starts_with("=cmd").all()
+
+
+def test_it_can_aim_at_a_class_or_at_an_error_group(cli):
+    random, frames = np.random.default_rng(0), []
+    for seed in (0, 1):
+        frame = messages(800, seed)
+        is_hard = pl.Series(random.random(800) < 0.12)
+        frames.append(
+            frame.with_columns(
+                text=pl.when(is_hard)
+                .then(pl.col("text").str.head(30) + " invoice overdue payment reminder")
+                .otherwise("text"),
+                label=pl.when(is_hard)
+                .then(pl.Series(random.choice(["ham", "spam"], 800)))
+                .otherwise("label"),
+            )
+        )
+    frames[0].write_csv("train.csv")
+    assert nextmove.run("train.csv").error_groups
+    aimed = nextmove.pick(frames[1].drop("label"), 20, group=1)
+    assert (
+        aimed["text"].str.contains("invoice").all() and aimed["reason"].str.contains("group 1").mean() > 0.8
+    )
+    assert (nextmove.pick(frames[1], 100, of_class="spam")["label"] == "spam").mean() > 0.65
+    with pytest.raises(nextmove.InputError, match="no group 9"):
+        nextmove.pick(frames[1], group=9)
+
+
+def test_a_near_copy_of_a_picked_row_waits_for_rows_of_less_worth():
+    vectors = np.array([[1, 0], [0.999, 0.045], [0, 1]], np.float32)
+    assert varied(np.array([1, 0.99, 0.1]), vectors, 3).tolist() == [0, 2, 1]
