@@ -78,18 +78,19 @@ def carried_out(name: str, size: int, seed: int) -> dict:
         for move, added in more.items():
             gains[move] = headline(nextmove.run(own, add=added, **options(name, None)).model) - before
     point = first.curve[-1]
-    return {
+    found = {
         "case": f"{name} {count}",
         "advice": [(one.id, one.recommended, one.gain and one.gain.value, one.expected) for one in advice],
         "of run": [(one.id, one.recommended) for one in first.moves if one.evidence != "untried"],
         "gains": gains,  # mending labels cannot be carried out, so it gains nothing
         "gap": point.validation_error.value - point.training_error,
     }
+    print(found, file=sys.stderr, flush=True)
+    return found
 
 
 def moves(seed: str = "0") -> None:
     cases = in_parallel(carried_out, *zip(*product(SETS, (1, 0), [int(seed)]), strict=True))
-    print(cases, file=sys.stderr)
     report(cases)
 
 

@@ -8,13 +8,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 from sets import open_set, print_header, print_row
 from speed import NEXTMOVE, measured
 
 import nextmove
+from nextmove.metrics.estimate import Gain
 from nextmove.metrics.figures import gain_words
 from nextmove.recipe.recipe import Convnet, FineTune, Linear, Recipe
 
@@ -47,22 +47,25 @@ def augmentation(scratch: Path) -> None:
         after = nextmove.apply(chosen, workspace=work) if chosen else first
         figures = (f"{accuracy(own, 'mnist'):.3f}" for own in (first, after))
         print_row(seed, next(figures), ", ".join(chosen) or "none", next(figures))
-    names, columns = ["rotate", "shift", "flip", "noise"], []
+    ways, test, found = (
+        ["rotate", "shift", "rotate shift", "flip", "noise"],
+        open_set("mnist").side("test"),
+        [],
+    )
     for seed in range(3):
-        work = scratch / f"pixels{seed}"
-        nextmove.run(
-            scratch / f"mnist-50-{seed}", metric="accuracy", recipe=Recipe(("pixels",)), workspace=work
-        )
-        columns.append({move.id: move.gain for move in nextmove.try_moves(names, workspace=work).moves})
-        for name in ["", *names]:
-            result = nextmove.apply(name, workspace=work, run=1) if name else None
-            model = result.model if result else work / "runs/1/model.nextmove"
-            figure = nextmove.evaluate(open_set("mnist").side("test"), model, metric="accuracy").metric.value
-            columns[-1][f"{name} test"] = figure
-    print_header("Pixel model with", *(f"Paired gain, draw {seed}" for seed in range(3)), "Mean gain on test")
-    for name in names:
-        fresh = mean(own[f"{name} test"] - own[" test"] for own in columns)
-        print_row(name, *(gain_words(own[name]) for own in columns), f"{fresh:+.3f}")
+        work, recipe = scratch / f"pixels{seed}", Recipe(("pixels",))
+        first = nextmove.run(scratch / f"mnist-50-{seed}", metric="accuracy", recipe=recipe, workspace=work)
+        runs = [first, *(nextmove.apply(way.split(), workspace=work, run=1) for way in ways)]
+        tables = [own.model.predictions(test) for own in runs]
+        right = [(own["label"] == own["id"].str.head(1)).to_numpy().astype(int) for own in tables]
+        gains = [nextmove.compare(1, own.number, workspace=work).gain for own in runs[1:]]
+        found.append((gains, np.array(right[1:]) - right[0]))
+    print_header("Pixel model with", *(f"Out of fold, draw {seed}" for seed in range(3)), "On the test side")
+    for at, way in enumerate(ways):
+        fresh = np.mean([own[1][at] for own in found], axis=0)
+        reach = 1.96 * fresh.std() / len(fresh) ** 0.5
+        gain = Gain(fresh.mean(), fresh.mean() - reach, fresh.mean() + reach)
+        print_row(way.replace(" ", " and "), *(gain_words(own[0][at]) for own in found), gain_words(gain))
 
 
 def synthesis(scratch: Path) -> None:

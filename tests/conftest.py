@@ -1,10 +1,16 @@
 import json
+import os
+import tempfile
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 
 from nextmove.cli import invoke
+
+# No test downloads a model, or finds one that this machine happens to have.
+_NO_MODELS = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": _NO_MODELS.name, "OMP_WAIT_POLICY": "PASSIVE"}
 
 # No deadline, because the first call of a kernel compiles it.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

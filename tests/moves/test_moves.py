@@ -148,7 +148,7 @@ def test_an_augmentation_is_measured_beside_the_control(cli):
 
 def test_data_moves_are_forecasts_and_say_what_to_do(cli):
     random = np.random.default_rng(0)
-    cues = [f" cue{random.integers(150)}x" if row % 4 == 0 else "" for row in range(900)]
+    cues = [f" cue{random.integers(400)}x" if row % 4 == 0 else "" for row in range(900)]
     frame = pl.DataFrame(
         {
             "text": [a + b for a, b in zip(noise_texts(900), cues, strict=True)],
@@ -173,9 +173,8 @@ def test_data_moves_are_forecasts_and_say_what_to_do(cli):
 
 
 def test_wrong_labels_and_a_bad_threshold_become_moves():
-    noisy = messages(800).with_columns(
-        label=pl.when(pl.int_range(800) % 13 == 1).then(pl.lit("spam")).otherwise("label")
-    )
+    other = pl.col("label").replace({"ham": "spam", "spam": "ham"})
+    noisy = messages(800).with_columns(label=pl.when(pl.int_range(800) % 13 == 1).then(other).otherwise("label"))
     assert "review-labels" in [move.id for move in nextmove.run(noisy, workspace=None).moves]
     assert "review-labels" not in [move.id for move in nextmove.run(messages(800), workspace=None).moves]
     first = nextmove.run(patients(800), threshold=0.97, workspace=None).moves[0]
@@ -186,7 +185,7 @@ def test_improve_finds_the_gain_and_the_sealed_rows_pick_nothing(cli):
     frame, kept = word_order(1000), []
     for number in range(2):
         first = nextmove.run(frame, recipe=WORDS_ALONE)
-        better = nextmove.improve(600, offline=True, data=frame, jobs=2)
+        better = nextmove.improve(60, offline=True, data=frame, jobs=2)
         kept.append(better.held_out.filter(part="validation")["p_news"].to_list())
         assert better.metric.value > 0.99 and (number or better.details.test.card.metric.value > 0.99)
         sealed = first.held_out.filter(part="test")["id"].cast(int) - 1
@@ -215,9 +214,9 @@ def test_an_interrupted_improve_keeps_the_best_so_far_and_its_trials(weak, monke
 
     monkeypatch.setattr(race.Race, "_next", until_one_is_kept)
     with pytest.raises(KeyboardInterrupt):
-        nextmove.improve(600, offline=True)
+        nextmove.improve(60, offline=True)
     assert nextmove.runs()[-1]["metric"]["value"] > 0.99
     monkeypatch.setattr("nextmove.trials.methods.RecipeMethod.start", lambda self: fits.append(self))
     with pytest.raises(KeyboardInterrupt):
-        nextmove.improve(600, offline=True, run=1)
+        nextmove.improve(60, offline=True, run=1)
     assert not fits and len(nextmove.runs()) == 3

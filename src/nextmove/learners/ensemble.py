@@ -27,7 +27,7 @@ from nextmove.recipe.recipe import (
     Recipe,
 )
 
-MOST_WEIGHT = 10  # of a rare class's row
+MOST_WEIGHT = 10  # of a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,12 +116,16 @@ class Trainer:
 
     def _joined(self, real: Rows) -> tuple[Rows, Rows]:
         rows, kin = self.features.copies.with_copies(real)
-        if not self.recipe.balance:
-            return rows, kin
-        # Repeating a row is a weight that every learner takes. Class sizes are of all rows, so that a
+        copies, repeats = self.features.copies, np.ones(len(rows), np.int64)
+        # Repeating a row is a weight that every learner takes. The weights come from all rows, so that a
         # smaller training set stays the beginning of a larger one.
-        sizes = np.maximum(np.bincount(self.labels), 1)
-        repeats = np.minimum(np.rint((sizes.max() / sizes) ** self.recipe.balance), MOST_WEIGHT).astype(
-            np.int64
-        )
-        return np.repeat(rows, repeats[self.labels[rows]]), np.repeat(kin, repeats[self.labels[rows]])
+        if self.recipe.balance:
+            sizes = np.maximum(np.bincount(self.labels), 1)
+            repeats = np.rint((sizes.max() / sizes) ** self.recipe.balance).astype(np.int64)[
+                self.labels[rows]
+            ]
+        if len(copies.synthetic):
+            # A few real rows must not drown among them.
+            repeats[kin >= 0] *= max(len(copies.synthetic) // (2 * copies.synthetic[0]), 1)
+        repeats = np.minimum(repeats, MOST_WEIGHT)
+        return np.repeat(rows, repeats), np.repeat(kin, repeats)

@@ -10,7 +10,7 @@ from nextmove.data.dataset import Kind
 from nextmove.features.table import Features
 from nextmove.moves.learners import SKEWED
 from nextmove.moves.move import Move
-from nextmove.recipe.recipe import Recipe
+from nextmove.recipe.recipe import Kernel, Linear, Recipe
 
 TITLES = {
     "rotate": "rotated copies",
@@ -28,7 +28,7 @@ TITLES = {
     CONTROL: "noisy copies (a control)",
 }
 USUALLY_HELP = ("rotate", "shift", "elastic", "flip", "scale")
-SYNTHETIC_ROWS = 2000  # in all
+SYNTHETIC_ROWS = 1000  # in all
 
 
 def augmentation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
@@ -44,4 +44,7 @@ def augmentation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
             )
     if can_synthesize(schema) and not recipe.synthetic:
         count = max(SYNTHETIC_ROWS // len(schema.classes), 20)
-        yield Move("synthesis", "characters drawn from fonts", replace(recipe, synthetic=count), 0.1)
+        # A linear learner cannot fit print and handwriting at once.
+        learners = tuple(one for one in recipe.learners if not isinstance(one, Linear)) or (Kernel(),)
+        drawn = replace(recipe, synthetic=count, learners=learners)
+        yield Move("synthesis", "characters drawn from fonts", drawn, 0.1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nextmove.base.arrays import Doubles, Rows, Singles
 from nextmove.data.dataset import Dataset
-from nextmove.features.extract import extract_known
+from nextmove.features.extract import extract_training
 from nextmove.learners.sparse import multiply
 from nextmove.learners.weighting import learn_weighting
 from nextmove.model.parts import Parts
@@ -39,7 +39,7 @@ def worth(probabilities: Doubles, favoured: int | None, insist: bool) -> Worth:
 
 def directions(parts: Parts, data: Dataset) -> Singles:
     """Each row as a short vector of length one, whose products follow those of the model's features."""
-    features, rows = extract_known(data, parts.recipe, parts.space), np.arange(len(data))
+    features, rows = extract_training(data, parts.recipe, bodies=parts.space.bodies), np.arange(len(data))
     weighting = learn_weighting(
         features, rows, (rows % 2).astype(np.int32), 2, replace(parts.recipe, bayes_power=0)
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from nextmove.base import progress
 from nextmove.metrics.goal import Goal
+from nextmove.metrics.judgement import judge
 from nextmove.metrics.paired import saved_loss
 from nextmove.moves.lab import Folds, Lab
 from nextmove.moves.measuring import Measurement, measure
@@ -38,12 +39,18 @@ class Race:
 
     def run(self) -> None:
         self._timed(self.lab.method.recipe, self.lab.all_folds)
-        while move := self._next():
+        while not self._is_perfect and (move := self._next()):
             self._seen[move.id] = len(self.kept)
             if self.make_ready(move.recipe) and (found := self._raced(move)):
                 self.lab.adopt(move.recipe)
                 self.kept.append(found)
                 progress.notice(f"Kept: {move.title} ({found.saved[0]:.1%} less log loss).")
+
+    @property
+    def _is_perfect(self) -> bool:
+        return (
+            judge(self.goal, self.lab.held_out(self.lab.method.recipe, self.lab.all_folds)).card.mistakes == 0
+        )
 
     def _next(self) -> Move | None:
         """The most promise for its time. A move that lost gets another turn only after much has changed."""

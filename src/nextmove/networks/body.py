@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -95,3 +96,5 @@ TORCH_REMEDY = 'pip install ".[torch]" in the folder of nextmove'
 def require_torch(what: str) -> None:
     if not has_torch():
         raise InputError(f"{what} needs the torch extra. Install it: {TORCH_REMEDY}.")
+    # Its threads would otherwise spin, which on a busy machine makes it tens of times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
