@@ -20,7 +20,7 @@ from nextmove.moves.offers import named
 
 SETS = (*TABLES, *TEXTS)
 SKEWED = ("bank_marketing", "diabetes_readmission", "mammography", "sms", "stroke", "thyroid_sick")
-SIZES, MOST_FRESH = (400, 1600), 5000
+SIZES, MOST_FRESH = (400, 1600), {"table": 5000, "text": 2000}
 DATA_MOVES = ("more-data", "more-of-class", "more-of-group", "review-labels")
 TRULY, GAP = 0.02, 0.05
 
@@ -30,7 +30,7 @@ def shuffled(name: str, seed: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     data = open_set(name)
     rows = pl.concat([data.cells("train"), data.cells("test")]).sample(fraction=1, shuffle=True, seed=seed)
     rows = rows.drop(data.group or [])
-    fresh = min(len(rows) * 2 // 5, MOST_FRESH)
+    fresh = min(len(rows) * 2 // 5, MOST_FRESH[data.kind])
     return rows[fresh:], rows[:fresh]
 
 
@@ -64,7 +64,9 @@ def carried_out(name: str, size: int, seed: int) -> dict:
                 changed = method.with_recipe(
                     named(move, method.recipe, method.features).recipe, bench.runner.executor
                 )
-                model = measure_recipe(bench.runner, method.data, bench.split, changed, bench.goal, ())[2]
+                model = measure_recipe(
+                    bench.runner, method.data, bench.split, changed, bench.goal, (), curve=False
+                )[2]
                 gains[move] = headline(model) - before
         gains["more-data"] = headline(nextmove.run(rows[: 4 * count], **options(name, None)).model) - before
         known, more = aside.filter(pl.col("label").is_in(first.classes)), {}

@@ -8,9 +8,11 @@ import sys
 from email import message_from_bytes
 
 import joblib
+import numpy as np
 import pandas as pd
+from PIL import Image
 from sets import Set, open_set
-from sklearn import compose, ensemble, model_selection, pipeline, preprocessing, svm
+from sklearn import compose, ensemble, linear_model, model_selection, pipeline, preprocessing, svm
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 
@@ -23,6 +25,10 @@ def as_text(raw: bytes) -> str:
 
 
 def read(data: Set, side: str):
+    if data.kind == "image":
+        paths = sorted(data.side(side).glob("*/*"))
+        pixels = [np.asarray(Image.open(path).convert("RGB").resize((28, 28))).ravel() for path in paths]
+        return np.stack(pixels) / 255, [path.parent.name for path in paths]
     if data.kind == "mail":
         paths = sorted(data.side(side).rglob("*.eml"))
         return [as_text(path.read_bytes()) for path in paths], [path.parent.name for path in paths]
@@ -34,6 +40,8 @@ def read(data: Set, side: str):
 
 
 def usual_model(data: Set):
+    if data.kind == "image":
+        return linear_model.LogisticRegression(max_iter=200)
     if data.kind != "table":
         return pipeline.make_pipeline(
             TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True), svm.LinearSVC()

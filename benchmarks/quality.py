@@ -1,8 +1,12 @@
 """The default model's loss on each test side, beside the best quick peer's.
 
-python benchmarks/quality.py
+python benchmarks/quality.py [--improve] [Text | Tables | Images]...
+
+With --improve, the loss after `improve`, beside the best of all peers.
 """
 
+import json
+import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
@@ -36,31 +40,64 @@ BEST_PEERS = {
         "telco_churn": ("CatBoost", 0.32974),
         "thyroid_sick": ("CatBoost", 0.01679),
     },
+    "Images": {
+        "cifar10": ("RBF SVM on pixels", 0.52164),
+        "hymenoptera": ("RBF SVM on pixels", 0.3728),
+        "mnist": ("RBF SVM on pixels", 0.03299),
+    },
 }
+SLOW_PEERS = {
+    "banking77": ("MiniLM", 0.06929),
+    "tweeteval-offensive": ("MiniLM", 0.31258),
+    "adult": ("AutoGluon", 0.16816),
+    "bank_marketing": ("AutoGluon", 0.51487),
+    "diabetes_readmission": ("AutoGluon", 0.5897),
+    "mammography": ("AutoGluon", 0.21219),
+    "thyroid_sick": ("AutoGluon", 0.01408),
+}
+BUDGETS = {"Text": 120, "Tables": 30}
 
 
-def loss_and_memory(name: str, scratch: Path) -> tuple[float, float]:
+def loss_and_cost(name: str, budget: int | None, scratch: Path) -> tuple[float, str]:
     data, output = open_set(name), scratch / "out.parquet"
     _, memory = measured(*NEXTMOVE, "run", data.side("train"), *data.flags(), "-w", scratch / "work")
+    cost = f"{memory:,.0f} MB"
+    if budget:
+        seconds, _ = measured(*NEXTMOVE, "improve", "--budget", budget, "-w", scratch / "work")
+        kept = json.loads((scratch / "work/runs/2/run.json").read_text())["applied"]
+        cost = f"{seconds:.0f} s: {', '.join(dict.fromkeys(kept)) or 'none'}"
     measured(*NEXTMOVE, "predict", data.side("test"), "-w", scratch / "work", "-o", output)
     said = pl.read_parquet(output)
-    truth = said["id"].str.split("/").list.first() if data.kind == "mail" else data.cells("test")["label"]
+    truth = (
+        said["id"].str.split("/").list.first()
+        if data.kind in ("mail", "image")
+        else data.cells("test")["label"]
+    )
     if data.positive:
-        return 1 - average_precision_score(truth == data.positive, said[f"p_{data.positive}"]), memory
-    return 1 - f1_score(truth, said["label"], average="macro"), memory
+        return 1 - average_precision_score(truth == data.positive, said[f"p_{data.positive}"]), cost
+    return 1 - f1_score(truth, said["label"], average="macro"), cost
 
 
-def main() -> None:
-    for kind, peers in BEST_PEERS.items():
-        print_header(kind, "Our loss", "Best peer", "Its loss", "Ratio", "Memory of `run`")
+def main(*words: str) -> None:
+    improves = "--improve" in words
+    for kind in [word for word in words if word in BEST_PEERS] or (BUDGETS if improves else BEST_PEERS):
+        print_header(
+            kind,
+            "Our loss",
+            "Best peer",
+            "Its loss",
+            "Ratio",
+            "Time, and moves kept" if improves else "Memory of `run`",
+        )
         ratios = []
-        for name, (peer, theirs) in peers.items():
+        for name, best in BEST_PEERS[kind].items():
+            peer, theirs = SLOW_PEERS.get(name, best) if improves else best
             with tempfile.TemporaryDirectory() as scratch:
-                ours, memory = loss_and_memory(name, Path(scratch))
+                ours, cost = loss_and_cost(name, BUDGETS[kind] if improves else None, Path(scratch))
             ratios.append((ours + FLOOR) / (theirs + FLOOR))
-            print_row(name, f"{ours:.4f}", peer, f"{theirs:.4f}", f"{ratios[-1]:.2f}", f"{memory:,.0f} MB")
+            print_row(name, f"{ours:.4f}", peer, f"{theirs:.4f}", f"{ratios[-1]:.2f}", cost)
         print_row("Geometric mean", "", "", "", f"{geometric_mean(ratios):.3f}", "")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -14,7 +14,7 @@ from statistics import median
 
 from sets import open_set, print_header, print_row
 
-SETS = ("enron-spam", "spamassassin", "20news", "banking77", "adult")
+SETS = ("enron-spam", "spamassassin", "20news", "banking77", "adult", "mnist")
 NEXTMOVE = (sys.executable, "-m", "nextmove")
 BY_HAND = (sys.executable, Path(__file__).with_name("by_hand.py"))
 

@@ -7,7 +7,7 @@ exponent on a grid is weighted by its fit and a prior, so a short or noisy curve
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class Forecast:
     needed: RowsNeeded | None  # None with no target, with one that is met, or where it is masked
     utmost: float  # the most by which LONG_RUN times the rows could beat the out-of-fold headline
     is_masked: bool  # the headline has hardly left guessing, although the model may be learning
+    on_average: Gain  # of the last step, without the luck of the particular rows that are added
 
     @property
     def gain(self) -> Gain:
@@ -90,8 +91,8 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
     is_masked = bool(card.positive and trend and not trend.is_flat and losses[-3] > NEAR_GUESS * guess)
     hidden = trend.rise * worst if trend and is_masked else 0.0  # what four times the rows may gain unseen
 
-    def growth(factor: int) -> Growth:
-        (gain,), (spread,) = laws.gains(rows, np.array([factor * rows]), LEVEL_DOUBT)
+    def growth(factor: int, luck: float = LEVEL_DOUBT) -> Growth:
+        (gain,), (spread,) = laws.gains(rows, np.array([factor * rows]), luck)
         gain = min(gain, laws.loss)
         ends = gain, gain - Z * spread, gain + max(Z * spread, hidden * math.log(factor, 4))
         return Growth(factor, factor * rows, Gain(*map(float, ends)))
@@ -103,7 +104,9 @@ def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Fo
         needed = RowsNeeded(*(_first(totals, gains + side * spreads >= shortfall) for side in (0, Z, -Z)))
     (gain,), (spread,) = laws.gains(sizes[-1], np.array([LONG_RUN * rows]), 1.0)
     utmost = float(max(gain + Z * spread, hidden * math.log(LONG_RUN, 4)))
-    return Forecast(tuple(map(growth, FACTORS)), None if is_masked else needed, utmost, is_masked)
+    usual = growth(FACTORS[-1], 0).gain
+    on_average = replace(usual, low=min(laws.least_gain(rows, FACTORS[-1] * rows), usual.value))
+    return Forecast(tuple(map(growth, FACTORS)), None if is_masked else needed, utmost, is_masked, on_average)
 
 
 class _PowerLaws:
@@ -130,11 +133,22 @@ class _PowerLaws:
 
     def gains(self, start: float, totals: Doubles, level_doubt: float) -> tuple[Doubles, Doubles]:
         """The mean and the standard deviation of the gain from `start` rows to each of `totals`."""
-        losses = 1 / (1 / (self._levels * self._shapes(np.append(start, totals))) + 1 / self._top)
-        gains = losses[..., :1] - losses[..., 1:]
+        gains = self._each_gain(start, totals)
         means = np.sum(self._chances * gains, axis=(0, 1))
         variances = np.sum(self._chances * (gains - means) ** 2, axis=(0, 1))
         return means, np.sqrt(variances + (GAIN_DOUBT * means) ** 2 + (level_doubt * self._error) ** 2)
+
+    def least_gain(self, start: float, total: float) -> float:
+        """The 2.5% point. No law loses by more rows, so their gains are skewed, and a deviation
+        would mislead.
+        """
+        gains = self._each_gain(start, np.array([total])).ravel()
+        point = np.quantile(gains, 0.025, weights=self._chances.ravel(), method="inverted_cdf")
+        return float(point * (1 - GAIN_DOUBT))
+
+    def _each_gain(self, start: float, totals: Doubles) -> Doubles:
+        losses = 1 / (1 / (self._levels * self._shapes(np.append(start, totals))) + 1 / self._top)
+        return np.asarray(losses[..., :1] - losses[..., 1:])
 
     def _shapes(self, sizes: Doubles) -> Doubles:
         """Exponents by floors by sizes."""

@@ -35,11 +35,11 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     step = forecast.steps[-1]
     more = step.factor - 1
     cost = f"label {counted(more * result.facts.rows, 'row')}"
-    yield _forecast(result, "more-data", f"{step.factor}× the data", step.gain, cost, PICK)
+    yield _forecast(result, "more-data", f"{step.factor}× the data", forecast.on_average, cost, PICK)
     if isinstance(result.groups, tuple) and result.groups:
         group = result.groups[0]
         # Some of what a group gains from more data, it gains from the rows outside it.
-        gain = _part_of(step.gain, 0.3 * group.share, 0.7 * group.share, 1.2 * group.share)
+        gain = _part_of(forecast.on_average, 0.3 * group.share, 0.7 * group.share, 1.2 * group.share)
         cost = f"label {counted(round(more * group.rows * result.facts.rows / result.card.rows), 'row')}"
         yield _forecast(
             result, "more-of-group", f"{step.factor}× the rows of group 1", gain, cost, f"{PICK} --group 1"
@@ -80,7 +80,7 @@ def class_move(lab: Lab, result: Diagnosis) -> Iterator[Advice]:
 
     own, overall = lost(np.arange(len(sizes)) == label), lost(sizes > 0)
     share = float(np.clip(own / overall, 0, 0.9)) if overall > 0 else 0.0
-    gain = _part_of(step.gain, max(share - SHARE_DOUBT, 0), share, min(share + SHARE_DOUBT, 1))
+    gain = _part_of(forecast.on_average, max(share - SHARE_DOUBT, 0), share, min(share + SHARE_DOUBT, 1))
     name = result.facts.classes[label]
     cost = f"find {counted((step.factor - 1) * int(sizes[label]), 'row')}"
     title = f"{step.factor}× the rows of {shortened(name, 16)}"
@@ -121,5 +121,11 @@ def _part_of(gain: Gain, least: float, share: float, most: float) -> Gain:
 def _forecast(result: Diagnosis, name: str, title: str, gain: Gain, cost: str, command: str) -> Advice:
     card = result.card
     room = abs(card.goal.metric.perfect - (card.metric.value or 0))
-    is_worth = gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room) and gain.low > 0 and card.beats_guessing
+    is_worth = gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room) and gain.low > 0 and _is_learning(result)
     return Advice(name, title, Basis.FORECAST, gain, is_worth, cost, command, gain.value)
+
+
+def _is_learning(result: Diagnosis) -> bool:
+    """With few rows of a rare class, the ranking shows that long before F1 does."""
+    area = result.tradeoff.roc_auc if result.tradeoff else None
+    return (area.low or 0) > 0.5 if area else result.card.beats_guessing
