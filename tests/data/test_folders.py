@@ -74,7 +74,11 @@ def test_notes_with_header_like_lines_stay_text(tmp_path):
         ({"cur/1": MAIL, "new/2": MAIL, "tmp/3": MAIL}, "one Maildir"),
         ({"1.eml": MAIL, "2.eml": MAIL}, "no classes"),
         ({"ham/1.eml": MAIL, "spam/.keep": b""}, "only one class"),
-        ({"a/1.png": b"\x89PNG", "b/1.txt": b"words"}, "a/1.png is an image, but b/1.txt is mail or text"),
+        (
+            {"a/1.png": b"\x89PNG", "b/1.png": b"words"},
+            "No file can be read. The first, a/1.png, is not a PNG",
+        ),
+        (dict.fromkeys(["train/a/1", "train/b/1", "test/a/1", "test/b/1"], b"x"), "sides of a split"),
     ],
 )
 def test_folders_that_cannot_train(tmp_path, files, message):

@@ -9,7 +9,6 @@ from PIL import Image
 from samples import write_shapes
 
 from nextmove import InputError
-from nextmove.data.dataset import Kind
 from nextmove.data.images import Picture, read_image
 from nextmove.data.read import read_training
 
@@ -104,6 +103,46 @@ def test_a_column_of_paths_is_read_from_beside_its_table(tmp_path):
     assert "left out 3 unreadable files: line 6" in data.choices[-1].message
 
 
-def test_names_of_files_that_are_not_there_stay_text(tmp_path):
-    frame = pl.DataFrame({"file": [f"scan{row}.png" for row in range(40)], "label": ["a", "b"] * 20})
-    assert read_training(frame).schema.columns[0].kind is not Kind.IMAGE
+def test_names_of_images_that_are_not_there_are_never_learned_from():
+    frame = pl.DataFrame(
+        {"file": [f"{'ab'[row % 2]}{row}.png" for row in range(40)], "label": ["a", "b"] * 20}
+    )
+    assert read_training(frame.with_columns(age=pl.int_range(40))).frame.columns == ["age"]
+    with pytest.raises(InputError, match="names images that are not there"):
+        read_training(frame)
+
+
+def test_images_in_a_frame_or_in_a_folder_named_for_the_table_are_found(tmp_path):
+    images, labels = [Image.fromarray(RGB), Image.fromarray(GREY)] * 2, ["a", "b"] * 2
+    (tmp_path / "train").mkdir()
+    for number, image in enumerate(images):
+        image.save(tmp_path / f"train/{number}.png")
+    pl.DataFrame({"x": [f"{number}.png" for number in range(4)], "label": labels}).write_csv(
+        tmp_path / "train.csv"
+    )
+    pl.DataFrame(
+        {"x": [{"bytes": saved(one), "path": "p"} for one in images], "label": labels}
+    ).write_parquet(tmp_path / "t.parquet")
+    for source in (tmp_path / "train.csv", tmp_path / "t.parquet", {"x": images, "label": labels}):
+        assert read_training(source).frame["x"].to_list() == list(map(read_image, images))
+
+
+def test_many_notes_beside_the_images_or_in_folders_of_their_own_are_ignored(tmp_path):
+    folder = write_shapes(tmp_path, 4)
+    for image in list(folder.rglob("*.png")):
+        (image.parent / "notes").mkdir(exist_ok=True)
+        for name in (
+            f"{image.stem}.json",
+            f"{image.stem}.xml",
+            f"{image.stem}.txt",
+            f"notes/{image.stem}.txt",
+        ):
+            (image.parent / name).write_text(image.parent.name)
+    data = read_training(folder)
+    assert (data.schema.source, data.class_rows) == ("image", (4, 4, 4))
+
+
+def test_a_thin_image_keeps_a_row_and_deep_ones_have_no_cliff():
+    assert Picture.of(read_image(np.zeros((1, 600), np.uint8))).pixels.shape == (1, 224, 1)
+    means = [pixels(np.rint(GREY * (top / 255)).astype(np.uint16)).mean() for top in (4000, 4200)]
+    assert means[0] == pytest.approx(means[1], abs=1) == pixels(GREY / 250).mean()

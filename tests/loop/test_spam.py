@@ -168,3 +168,11 @@ def test_words_beyond_the_reach_do_not_count(model):
     mails = [f"Subject: note\n\n{'baken ' * 500}{last}".encode() for last in ("jackpot", "lomirxx")]
     near, far = model.predict_proba([b"Subject: note\n\nbaken jackpot"]), model.predict_proba(mails)
     assert far[0, 1] == far[1, 1] < near[0, 1]
+
+
+def test_helper_processes_import_nothing_from_the_current_folder(model, tmp_path, monkeypatch):
+    folder = write_mail(tmp_path / "mail", 60)
+    (tmp_path / "random.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nextmove.data.documents.BATCH_MESSAGES", 7)
+    assert len(pl.concat(model.tables(folder, jobs=2))) == 60 and not (tmp_path / "ran").exists()

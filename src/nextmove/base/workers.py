@@ -71,14 +71,17 @@ def are_many(items: Iterable[Result]) -> tuple[bool, Iterator[Result]]:
 def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: int | None) -> Iterator[Result]:
     """`map` in this process and others, for work that holds the GIL. The function is sent to each once."""
     many, items = are_many(items)
-    if not many or not (helpers := thread_count(jobs) - 1):
+    if not many or not (helpers := thread_count(jobs) - 1) or _is_a_worker():
         yield from map(function, items)
         return
     # Unlike the standard library's, these workers do not run the calling script again.
     from loky import ProcessPoolExecutor
 
-    one_thread = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function,), env=one_thread)
+    # Without a safe path, a new interpreter would import from the current folder, which may be the data's.
+    settings = {"PYTHONSAFEPATH": "1", "POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    with _environment(settings):
+        pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function,))
+        pool.submit(int)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -89,6 +92,24 @@ def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: in
         yield from (future.result() for future in waiting)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name) if value is None else os.environ.update({name: value})
+
+
+def _is_a_worker() -> bool:
+    """One of a multiprocessing pool's may have no children."""
+    from multiprocessing import current_process
+
+    return current_process().daemon
 
 
 _installed: list[Callable[[Any], Any]] = []

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from nextmove.base import progress
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.base.phrases import MOST_NAMES_LISTED, counted
+from nextmove.base.phrases import MOST_NAMES_LISTED, counted, listing
 from nextmove.data.cells import Cells, as_text
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
@@ -60,10 +61,12 @@ def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64
     keep = ~unlabelled
     if cells.errors is not None:
         keep &= cells.errors.is_null().to_numpy()
+        unlabelled &= cells.errors.is_null().to_numpy()
         bad = cells.errors.is_not_null().arg_true()
         named = [f"{cells.place(row)} ({cells.errors[row]})" for row in bad[:MOST_NAMES_LISTED]]
         files = ", ".join(named) + f" and {len(bad) - len(named):,} more" * (len(bad) > len(named))
         choices.append(Choice("files", f"left out {counted(len(bad), 'unreadable file')}: {files}"))
+        progress.notice(f"Note: {choices[-1].message}.")
     if count := int(unlabelled.sum()):
         first = cells.place(int(unlabelled.argmax()))
         choices.append(
@@ -122,4 +125,14 @@ def of_readable(labels: pl.Series, cells: Cells) -> pl.Series:
     """A label that only unreadable files have must not become a class without rows."""
     if cells.errors is None:
         return labels
-    return labels.set(~labels.is_in(labels.filter(cells.errors.is_null()).implode()).fill_null(True), None)
+    if cells.errors.null_count() == 0:
+        raise InputError(
+            f"No file can be read. The first, {cells.place(0)}, is {cells.errors[0]}. Mend or convert them."
+        )
+    is_lost = ~labels.is_in(labels.filter(cells.errors.is_null()).implode()).fill_null(True)
+    if is_lost.any():
+        progress.notice(
+            f"Warning: no file of {listing(labels.filter(is_lost).unique().sort())} can be read, so that "
+            "class is left out."
+        )
+    return labels.set(is_lost, None)

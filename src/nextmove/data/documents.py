@@ -121,12 +121,6 @@ def joined(parts: list[Cells]) -> Cells:
         source: sum(len(one.frame) for one in parts if one.source == source) for source in ("mail", "text")
     }
     ids = pl.concat([one.ids for one in parts if one.ids is not None], rechunk=True)
-    if len({one.source == "image" for one in parts}) > 1:
-        image, other = (
-            next(one.place(0) for one in parts if (one.source == "image") == wanted)
-            for wanted in (True, False)
-        )
-        raise InputError(f"{image} is an image, but {other} is mail or text. Give one kind in every class.")
     source = "image" if parts[0].source == "image" else max(rows, key=rows.__getitem__)
     return replace(
         parts[0],

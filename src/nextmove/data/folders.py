@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from nextmove.base.choices import Choice
@@ -21,7 +22,8 @@ STRAY_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 # Editors' backups and mail programs' indexes.
 STRAY_ENDINGS = ("~", ".msf")
 NOTE_NAME = re.compile(r"(readme|licen[cs]e|copying)(\.|$)", re.IGNORECASE)
-FILES_SAMPLED = 15
+FILES_SAMPLED, FOLDERS_SAMPLED = 15, 12
+SIDES = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
 ONE_ENTRY_A_CLASS = "Give a folder with one subfolder or mbox file a class, such as mail/ham and mail/spam."
 
 
@@ -38,7 +40,8 @@ def read_folder(root: Path, request: Request) -> Iterator[Batch]:
 
 class _Walk:
     def __init__(self, root: Path, request: Request) -> None:
-        self._root, self._request = root, request
+        self._root = root
+        self._of_images = request.takes_images or (not request.takes_text and _holds_images(root))
         self._stray: list[str] = []
         self._empty: list[str] = []
         self._visited: set[str] = set()
@@ -58,6 +61,14 @@ class _Walk:
         entries = self._entries(str(self._root))
         if _is_maildir(entries):
             raise InputError(f"{self._root} is one Maildir, so it has no classes. {ONE_ENTRY_A_CLASS}")
+        folders = [entry for entry in entries if entry.is_dir()]
+        sides = [one for one in folders if one.name.lower() in SIDES]
+        if len(sides) == len(folders) > 1 and sum(one.is_dir() for one in self._entries(sides[0].path)) > 1:
+            side = next((one for one in sides if one.name.lower().startswith("train")), sides[0])
+            raise InputError(
+                f"{self._root} holds the sides of a split, not classes. Give one, such as {side.path}, and "
+                "another with --test."
+            )
         for entry in entries:
             label = entry.name.encode(errors="backslashreplace").decode()
             if suffix_of(label) in MBOX_SUFFIXES:
@@ -112,15 +123,10 @@ class _Walk:
         return [entry for entry in entries if not _is_stray(entry.name) and not _is_workspace(entry)]
 
     def _source(self, files: list[os.DirEntry[str]]) -> str:
+        if self._of_images:
+            return "image"
         sample = files[:: len(files) // FILES_SAMPLED + 1]
         suffixes = [suffix_of(entry.name) for entry in sample]
-        # Each image may have a file or two of notes beside it. An odd step sees both kinds.
-        images = files[:: len(files) // (4 * FILES_SAMPLED) * 6 + 1]
-        may_be_images = not (self._request.takes_text and not self._request.labelled)
-        if self._request.takes_images or (
-            may_be_images and 3 * sum(map(_is_image, images)) >= len(images) > 0
-        ):
-            return "image"
         if 2 * sum(suffix in TABLE_SUFFIXES for suffix in suffixes) > len(sample):
             raise InputError(f"{self._root} holds tables. Name one of them, such as {sample[0].path}.")
         mails = sum(
@@ -142,6 +148,20 @@ class _Walk:
 
 def _is_stray(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith(STRAY_ENDINGS) or name.lower() in STRAY_NAMES
+
+
+def _holds_images(root: Path) -> bool:
+    """Whether most names in the tree's first folders are an image's, whatever notes share those names."""
+    stems: dict[tuple[str, str], bool] = {}
+    for folder, below, names in islice(os.walk(root, followlinks=True), FOLDERS_SAMPLED):
+        below[:] = [] if WORKSPACE_MARKER in names else sorted(name for name in below if not _is_stray(name))
+        for name in sorted(name for name in names if not _is_stray(name))[: 4 * FILES_SAMPLED]:
+            # Notes may lie beside their images, or in a folder of their own within the class's.
+            key = os.path.relpath(folder, root).partition(os.sep)[0], Path(name).stem
+            path, suffix = Path(folder, name), suffix_of(name)
+            is_image = suffix in IMAGE_SUFFIXES or (not suffix and looks_like_image(_head(path)))
+            stems[key] = stems.get(key, False) or is_image
+    return 2 * sum(stems.values()) >= len(stems) > 0
 
 
 def _is_image(entry: os.DirEntry[str]) -> bool:
@@ -167,11 +187,11 @@ def _is_mbox(entry: os.DirEntry[str]) -> bool:
     return suffix in MBOX_SUFFIXES or (suffix != ".eml" and starts_like_mbox(_head(entry)))
 
 
-def _head(entry: os.DirEntry[str]) -> bytes:
+def _head(entry: os.DirEntry[str] | Path) -> bytes:
     if not entry.is_file():
         return b""
     try:
-        with Stream(entry.path) as stream:
+        with Stream(os.fspath(entry)) as stream:
             return stream.head
     except InputError:
         return b""

@@ -1,5 +1,6 @@
 """Data that is already in memory: polars and pandas frames, rows and columns of Python values."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ import polars as pl
 from nextmove.base.errors import InputError
 from nextmove.data.decoding import decode
 from nextmove.data.header import column_names
-from nextmove.data.images import looks_like_image
+from nextmove.data.images import Picture, looks_like_image, read_image
 
 
 def is_pandas(source: object, kind: str) -> bool:
@@ -84,8 +85,8 @@ def _from_values(values: Any) -> pl.Series:
         values = values.astype(object).to_numpy(na_value=None, copy=True)
     values = list(values)
     types = set(map(type, values)) - {type(None)}
-    if types and types <= {bytes} and any(looks_like_image(value or b"") for value in values):
-        return pl.Series(values, dtype=pl.Binary)
+    if _is_image(next((value for value in values if value is not None), None)):
+        return pl.Series([_image_file(value) for value in values], dtype=pl.Binary)
     # An integer can be beyond 64 bits, and a string can hold half a surrogate pair.
     with suppress(OverflowError, TypeError, UnicodeError):
         if types <= {str}:
@@ -95,6 +96,20 @@ def _from_values(values: Any) -> pl.Series:
         if types <= {int, float}:
             return pl.Series(values, dtype=pl.Float64).fill_nan(None)
     return pl.Series([_unmistakable(value) for value in values], dtype=pl.String)
+
+
+def _is_image(value: object) -> bool:
+    """A file's bytes, a Pillow image, or `{"bytes": ...}` as the Hugging Face data sets hold one."""
+    value = value.get("bytes") if isinstance(value, dict) else value
+    return hasattr(value, "getbands") or (isinstance(value, bytes) and looks_like_image(value))
+
+
+def _image_file(value: Any) -> bytes | None:
+    value = value.get("bytes") if isinstance(value, dict) else value
+    if hasattr(value, "getbands"):
+        Picture.of(read_image(value)).image().save(file := io.BytesIO(), "BMP")
+        return file.getvalue()
+    return value if isinstance(value, bytes) else None
 
 
 def _unmistakable(value: object) -> str | None:

@@ -22,7 +22,7 @@ FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF")
 # The last line is of formats that are not read: such a file is an error, where a stray one is passed over.
 IMAGE_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
-    *(".heic", ".heif", ".avif", ".svg", ".dcm"),
+    *(".heic", ".heif", ".avif", ".svg", ".dcm", ".pgm", ".ppm"),
 }
 LONGEST_SIDE = 224
 _MAGIC = re.compile(
@@ -81,12 +81,16 @@ def read_image(source: bytes | Image | np.ndarray) -> bytes:
             size = image.size
             if size[0] * size[1] > MOST_PIXELS:
                 raise Image.DecompressionBombError
+            if not min(size):
+                raise ValueError("it has no pixels")
             if isinstance(source, bytes):
                 image.draft(None, (2 * LONGEST_SIDE,) * 2)
             upright = ImageOps.exif_transpose(image) if image.getexif() else image
             size = size if upright.size == image.size else (size[1], size[0])
             image = _opaque(_eight_bits(upright))
-            image.thumbnail((LONGEST_SIDE,) * 2, Image.Resampling.BICUBIC)
+            if (scale := LONGEST_SIDE / max(image.size)) < 1:
+                width, height = (max(round(side * scale), 1) for side in image.size)
+                image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
             return Picture.from_image(image, size).cell()
     except Image.DecompressionBombError:
         raise InputError(f"over the limit of {MOST_PIXELS // 10**6} million pixels") from None
@@ -115,14 +119,13 @@ def _eight_bits(image: Image) -> Image:
 
 
 def _scaled(values: np.ndarray) -> Bytes:
-    """By the smallest usual range that holds the values."""
+    """Stretched over their own range, since a file does not say how many of its bits the sensor used."""
     if values.dtype == np.uint8:
         return values
     numbers = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
     low, high = min(numbers.min(), 0), numbers.max()
-    tops = (1,) * (values.dtype.kind in "fb") + (255, 4095, 65535)
-    top = next((top for top in tops if low == 0 and high <= top), high)
-    return np.asarray(np.rint((numbers - low) * (255 / (top - low or 1))), np.uint8)
+    top = max(high, 1 if values.dtype.kind in "fb" else 255)
+    return np.asarray(np.rint((numbers - low) * (255 / (top - low))), np.uint8)
 
 
 def _opaque(image: Image) -> Image:

@@ -16,14 +16,24 @@ from nextmove.data.images import IMAGE_SUFFIXES
 SAMPLED = 25
 
 
-def names_images(cells: Cells, name: str) -> bool:
-    """Whether most of its values end as images do, and some of those exist."""
-    values = cells.frame[name].drop_nulls()
-    if values.dtype != pl.String or values.is_empty():
-        return bool(values.dtype == pl.Binary)
+def image_names(values: pl.Series) -> list[str]:
+    """A sample of a column's values, if most of them end as image files do."""
+    if (values := values.drop_nulls()).dtype != pl.String:
+        return []
     sample = values.gather_every(len(values) // SAMPLED + 1).str.strip_chars()
     paths = [value for value in sample if suffix_of(value) in IMAGE_SUFFIXES]
-    return 2 * len(paths) > len(sample) and any(located(path, cells.folders) for path in paths)
+    return paths if 2 * len(paths) > len(sample) else []
+
+
+def names_images(cells: Cells, name: str) -> bool:
+    values = cells.frame[name]
+    return values.dtype == pl.Binary or any(located(path, cells.folders) for path in image_names(values))
+
+
+def folders_for(table: str) -> tuple[str, ...]:
+    """Where a table's images may lie: beside it, in the current folder, or in one that is named for them."""
+    beside, stem = Path(table).parent, Path(table).name.partition(".")[0]
+    return str(beside), ".", *(str(beside / name) for name in (stem, f"{stem}_images", "images"))
 
 
 def with_images(cells: Cells, names: Iterable[str], request: Request) -> Cells:

@@ -20,7 +20,7 @@ from nextmove.data.files import Stream
 from nextmove.data.folders import ONE_ENTRY_A_CLASS, TABLE_SUFFIXES, read_folder
 from nextmove.data.images import IMAGE_SUFFIXES, is_image_object, looks_like_image
 from nextmove.data.mailboxes import looks_like_mail
-from nextmove.data.paths import image_document
+from nextmove.data.paths import folders_for, image_document
 from nextmove.data.tables import read_json_lines, read_parquet
 
 # Any stands for a pandas frame, since pandas need not be installed.
@@ -39,7 +39,7 @@ def read_cells(source: Source, request: Request) -> Iterator[Cells | Batch]:
         yield from read_folder(Path(path), request)
     else:
         with Stream(path) as stream:
-            folders = (str(Path(path).parent), ".")
+            folders = folders_for(path)
             for part in _read_stream(stream, request):
                 yield replace(part, folders=folders) if isinstance(part, Cells) else part
 
@@ -119,6 +119,10 @@ def _is_one_image(source: object, request: Request) -> bool:
     """Three axes are a stack of grey images, unless the last is as short as the channels are."""
     is_array = request.takes_images and isinstance(source, np.ndarray)
     shape: tuple[int, ...] = getattr(source, "shape", ())
+    if is_array and len(shape) == 2 and shape[1] > 20 * shape[0]:
+        raise InputError(
+            f"An array of shape {shape} looks like flattened images. Give each its height and width."
+        )
     return is_array and (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4))
 
 

@@ -19,7 +19,7 @@ from nextmove.data.labels import find_classes
 from nextmove.data.message import IMAGE_COLUMN, MAIL_COLUMNS, TEXT_COLUMN, as_one_text
 from nextmove.data.numbers import without_infinities
 from nextmove.data.options import ReadOptions
-from nextmove.data.paths import names_images, with_images
+from nextmove.data.paths import image_names, names_images, with_images
 from nextmove.data.roles import assign_roles
 
 MOST_NAMED = 3
@@ -53,6 +53,16 @@ def from_table(cells: Cells, options: ReadOptions, request: Request) -> Dataset:
             f"The group column {roles.group!r} is empty. Name another with --group COL, or drop the flag."
         )
     inputs = {name: cells.frame[name] for name in roles.inputs}
+    # A file's name often holds its class, and says nothing of new files.
+    kept = {*stated, *map(Names(inputs).find, options.keep)}
+    absent = {name: found[0] for name in inputs if name not in kept and (found := image_names(inputs[name]))}
+    inputs = {name: values for name, values in inputs.items() if name not in absent}
+    unfound = [
+        f"{name!r} names images that are not there, such as {example!r} (looked in {listing(cells.folders)})"
+        for name, example in absent.items()
+    ]
+    if unfound and not inputs:
+        raise InputError(f"Column {unfound[0]}. Put the table beside its images, or give their whole paths.")
     outputs = list(map(Names(cells.frame.columns).require, options.outputs))
     inputs |= {name: without_infinities(inputs[name]) for name in outputs if stated[name].kind is Kind.NUMBER}
     converted, doubts = _without_ambiguous(infer(inputs, stated), outputs)
@@ -63,6 +73,7 @@ def from_table(cells: Cells, options: ReadOptions, request: Request) -> Dataset:
         *cells.choices,
         *unread_choices(cells, converted),
         *doubts,
+        *(Choice("columns", f"left out: {message}", "--keep COL") for message in unfound),
     ]
     if lacking := set(outputs) - {column.name for column in columns}:
         raise InputError(f"Column {listing(lacking)} is empty. Name the one that holds the predictions.")

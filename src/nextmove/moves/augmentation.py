@@ -40,7 +40,11 @@ def augmentation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
         if name not in recipe.augment:
             promise = 0.05 if name in USUALLY_HELP else 0.01 if features.has(Kind.IMAGE) else 0.002
             yield Move(
-                name, TITLES[name], replace(recipe, augment=(*recipe.augment, name)), promise, name == CONTROL
+                name,
+                TITLES[name],
+                replace(recipe, augment=(*recipe.augment, name)),
+                promise,
+                is_control=name == CONTROL,
             )
     if can_synthesize(schema) and not recipe.synthetic:
         count = max(SYNTHETIC_ROWS // len(schema.classes), 20)

@@ -66,7 +66,7 @@ def regularisation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
 
 def learner_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
     if (larger := tuple(map(_larger, recipe.learners))) != recipe.learners:
-        yield Move("larger", "larger learners", replace(recipe, learners=larger), 0.015)
+        yield Move("larger", "larger learners", replace(recipe, learners=larger), 0.015, is_safe=True)
     if any(isinstance(one, Kernel) for one in recipe.learners):
         for name, factor in (("sharper", 2.5), ("smoother", 0.4)):
             learners = tuple(
@@ -94,4 +94,4 @@ def learner_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
         if not is_there and (usable(learner.kind, features) or (has_vectors and isinstance(learner, Kernel))):
             name = learner_name(learner)
             blend = replace(recipe, learners=(*recipe.learners, learner))
-            yield Move(name.replace(" ", "-"), f"blend in {name}", blend, promise)
+            yield Move(name.replace(" ", "-"), f"blend in {name}", blend, promise, is_safe=True)

@@ -49,6 +49,7 @@ def named(name: str, recipe: Recipe, features: Features, model: str | None = Non
 
 
 def combined(names: Iterable[str], recipe: Recipe, features: Features, model: str | None = None) -> Recipe:
-    for name in names:
+    # First, since it starts the images' features afresh, without the copies that were made for the old ones.
+    for name in sorted(names, key=lambda name: name != "transfer"):
         recipe = named(name, recipe, features, model).recipe
     return recipe

@@ -14,7 +14,8 @@ from nextmove.moves.move import Move
 from nextmove.moves.offers import offered
 from nextmove.recipe.recipe import Recipe
 
-LEAST_SAVED, STANDARD_ERRORS = 0.001, 1.3  # of the log loss, for a move to be kept
+# For a move to be kept: the share of the log loss that it must save, and by how many standard errors.
+BAR, SAFE_BAR = (0.001, 1.3), (0.0001, 0.3)
 SAFETY = 1.25  # on the time that a move is expected to take
 # Storing a run fits the sealed part and all rows side by side, and the small end of a curve.
 FITS_TO_FINISH, SECONDS_TO_FINISH, CHECKS_A_CELL = 5.5, 0.6, 2.5e-6
@@ -76,13 +77,14 @@ class Race:
         saved, noise = saved_loss(
             lab.held_out(lab.method.recipe, opening), lab.held_out(move.recipe, opening)
         )
-        goes_on = saved + noise / 2 > LEAST_SAVED and self._has_time(move.recipe)
+        least, errors = SAFE_BAR if move.is_safe else BAR
+        goes_on = saved + noise / 2 > least and self._has_time(move.recipe)
         if goes_on:
             self._timed(move.recipe, lab.all_folds)
         self.tried.append(found := measure(lab, self.goal, move, lab.all_folds if goes_on else opening))
         saved, noise = found.saved
         is_better = (
-            saved > max(LEAST_SAVED, STANDARD_ERRORS * noise) and found.merit > 0 and found.beats_guessing
+            saved > max(least, errors * noise) and (move.is_safe or found.merit > 0) and found.beats_guessing
         )
         return found if goes_on and is_better and self._has_time(move.recipe) else None
 
