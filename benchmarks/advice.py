@@ -14,6 +14,7 @@ from sets import TABLES, TEXTS, in_parallel, open_set, print_header, print_row
 from sklearn.metrics import average_precision_score, f1_score
 
 import nextmove
+from nextmove.loop import advising
 from nextmove.loop.bench import reopened
 from nextmove.loop.training import measure_recipe
 from nextmove.moves.offers import named
@@ -164,7 +165,11 @@ START, BATCH, ROUNDS, MOST_POOL = 300, 150, 2, 12_000
 
 def labelled_by_pick(name: str, seed: int) -> list[float]:
     """The loss with picked labels, with as many random ones, and with twice as many."""
+    # No move is looked at here, so none is measured.
+    advising.LEAST_ALLOWANCE = advising.ALLOWED_FITS = 0
     rows, fresh = shuffled(name, seed)
+    # Every beginning has each class's share, so that the first rows hold some of a rare one.
+    rows = rows.sort((pl.int_range(pl.len()) / pl.len()).over("label"), maintain_order=True)
     positive, own = open_set(name).positive, rows[:START]
     pool = rows[START:][:MOST_POOL].filter(pl.col("label").is_in(own["label"].implode()))
 
