@@ -4,7 +4,7 @@ from typer import Argument, Context, Option
 
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_result
+from nextmove.cli.display import Details, Examples, print_result
 
 
 def audit(
@@ -40,10 +40,21 @@ def audit(
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     seed: flags.Seed = 0,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FILE", help="Write the report here, not in the workspace."),
+    ] = None,
+    examples: Examples = True,
+    details: Details = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
     """Diagnose any model's predictions."""
     from nextmove.loop.audit import audit
+    from nextmove.loop.reporting import audit_keeper
 
-    print_result(audit(**flags.keywords(context, but="workspace")), as_json)
+    keep_report, keywords = audit_keeper(output, workspace, data), flags.keywords(context)
+    for name in ("output", "examples", "details", "workspace"):
+        del keywords[name]
+    result = audit(**keywords)
+    print_result(result, as_json, details, keep_report(result.to_html(examples=examples)))

@@ -5,13 +5,21 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 from nextmove.base.progress import Advance, Display
 
 if TYPE_CHECKING:
     from nextmove.loop.results import Result
     from nextmove.loop.run_result import Run
+
+Details = Annotated[bool, Option("--details", help="Print everything: curves, trade-off and choices too.")]
+Examples = Annotated[
+    bool, Option(" /--no-examples", show_default=False, help="Keep rows of the data out of the report.")
+]
 
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
@@ -69,16 +77,16 @@ def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields, allow_nan=False))
 
 
-def print_result(result: "Result", as_json: bool) -> None:
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
-
-
-def print_run(run: "Run", as_json: bool) -> None:
+def print_result(result: "Result", as_json: bool, details: bool = False, report: Path | None = None) -> None:
     from nextmove.report.layout import harmless
 
-    print_result(run, as_json)
-    if not as_json:
-        print(f"\nRun {run.number} is in {harmless(str(run.folder))}")
+    if as_json:
+        print_json(result.to_dict() | ({"report": str(report)} if report else {}))
+        return
+    print(result.to_text(details=details))
+    if report:
+        print(f"\nReport: {harmless(str(report))}")
+
+
+def print_run(run: "Run", as_json: bool, details: bool = False) -> None:
+    print_result(run, as_json, details, run.report)

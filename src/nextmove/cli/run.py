@@ -4,7 +4,7 @@ from typer import Context, Option
 
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_run
+from nextmove.cli.display import Details, Examples, print_run
 
 Text = str | None
 Texts = list[str] | None
@@ -57,10 +57,12 @@ def run(
     recipe: Annotated[Text, Option(metavar="FILE", help="Train as this recipe.toml says.")] = None,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
+    examples: Examples = True,
+    details: Details = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
     """Train a first model and measure it."""
     from nextmove.loop.run import run
 
-    print_run(run(**flags.keywords(context)), as_json)
+    print_run(run(**flags.keywords(context, but="details")), as_json, details)

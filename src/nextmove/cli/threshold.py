@@ -2,7 +2,7 @@ from typer import Context
 
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.cli import flags
-from nextmove.cli.display import print_run
+from nextmove.cli.display import Details, print_run
 
 
 def threshold(
@@ -21,10 +21,11 @@ def threshold(
     positive: flags.Positive = None,
     metric: flags.MetricName = None,
     run: flags.RunNumber = None,
+    details: Details = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
     """Set a new goal on a run, without training."""
     from nextmove.loop import threshold as step
 
-    print_run(step.threshold(**flags.keywords(context)), as_json)
+    print_run(step.threshold(**flags.keywords(context, but="details")), as_json, details)

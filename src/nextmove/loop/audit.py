@@ -21,11 +21,13 @@ from nextmove.diagnose.echoes import class_chances, echoes
 from nextmove.diagnose.findings import Finding
 from nextmove.diagnose.groups.groups import error_groups
 from nextmove.diagnose.suspects import suspect_labels
+from nextmove.loop.exhibits import exhibits_of
 from nextmove.loop.goals import GoalOptions, Wish
 from nextmove.loop.results import Result
 from nextmove.metrics.goal import Aim, Goal, Metric
 from nextmove.metrics.predictions import Predictions, Scale
 from nextmove.metrics.ranking import roc_auc, sweep
+from nextmove.workspace.reports import title_of
 
 FOLDS = 10
 
@@ -121,7 +123,9 @@ def audit(
         suspects=suspect_labels(rows, everyone, *scored),
     )
     diagnosis = diagnose(facts, Evidence(predictions), goal)
-    return Result(replace(diagnosis, groups=error_groups(rows, everyone, predictions, diagnosis.main)))
+    diagnosis = replace(diagnosis, groups=error_groups(rows, everyone, predictions, diagnosis.main))
+    exhibits = exhibits_of(diagnosis, Evidence(predictions), rows, everyone)
+    return Result(diagnosis, exhibits=replace(exhibits, title=title_of(data)))
 
 
 def _scored(goal: Goal, truth: Codes, scores: Doubles, units: Rows, folds: Rows) -> Predictions:

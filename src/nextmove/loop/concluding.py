@@ -13,7 +13,7 @@ from nextmove.loop.bench import Bench
 from nextmove.loop.checking import look_first, measured_findings, scores_without
 from nextmove.loop.diagnosing import with_diagnostics
 from nextmove.loop.evaluate import model_predictions
-from nextmove.loop.notes import with_notes
+from nextmove.loop.notes import with_human_level, with_notes
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
 from nextmove.loop.training import Outcome, measure_recipe
@@ -68,18 +68,18 @@ def reported(
         model = with_reference(Model(replace(model.parts, leaks=facts.leaks)), method, split, evidence.main)
         if inputs.testing:
             evidence = replace(evidence, test=model_predictions(model, inputs.testing, bench.jobs))
-    diagnosis = diagnose(facts, evidence, bench.goal)
+    diagnosis = diagnose(facts, evidence, with_human_level(bench.goal, rows, store))
     features = method.features if method and len(method.features.data) == len(rows) else None
     diagnosis = replace(
         diagnosis, groups=error_groups(rows, split.validated, evidence.main, diagnosis.main, features)
     )
-    result = Run.of(diagnosis, evidence, model, _held_rows(bench))
+    result = Run.of(diagnosis, evidence, model, _held_rows(bench), rows, split.validated)
     bench.runner.cache.trim()
     if not store:
         return result
     store.create()
     origin = bench.setup.to_plain() | {"fingerprint": bench.fingerprint} | bench.lineage
-    return store_run(store, with_notes(result, rows, store), evidence, origin, rows)
+    return store_run(store, with_notes(result, rows, store), evidence, origin)
 
 
 def _held_rows(bench: Bench) -> pl.DataFrame:

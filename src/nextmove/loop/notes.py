@@ -1,24 +1,134 @@
 """What people noted in `review`, brought into a run."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError, unknown
+from nextmove.base.phrases import counted, listing
 from nextmove.data.dataset import Dataset
+from nextmove.diagnose.human import HumanLevel, human_level
+from nextmove.diagnose.reviewed import CategoryCount, Reviewed
 from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
+from nextmove.metrics.goal import Goal
+from nextmove.workspace.finding import Finder
+from nextmove.workspace.notebook import Note, Notebook
 from nextmove.workspace.workspace import Workspace
+
+REVISIT = "nextmove review --noted"
 
 
 def corrected(inputs: Inputs, store: Workspace) -> Inputs:
-    return inputs
+    """A correction replaces the label that it was made on. Where the data has another by now, that stands."""
+    notes = Notebook(store.folder).read().rows
+    if not (corrections := [note for note in notes if note.is_correction]):
+        return inputs
+    rows, found = _relabelled(inputs.rows, notes)
+    testing, changed = inputs.testing, int((rows.truth != inputs.rows.truth).sum())
+    if inputs.testing:
+        testing, moved = _relabelled(inputs.testing, [note for note in notes if note not in found])
+        found, changed = found | moved, changed + int((testing.truth != inputs.testing.truth).sum())
+    own = replace(inputs.own, labels=rows.truth[: len(inputs.own)])
+    sizes = zip(own.schema.classes, inputs.own.class_rows, own.class_rows, strict=True)
+    if emptied := [name for name, before, after in sizes if before and not after]:
+        raise InputError(
+            f"The corrections leave no row of {listing(emptied)}. Take that class out of the data itself, or "
+            f"restore a label with `{REVISIT}`."
+        )
+    parts = [f"{counted(changed, 'label')} as corrected in review"] * bool(changed)
+    if lost := sum(note not in found or note.label not in rows.schema.classes for note in corrections):
+        parts.append(f"{counted(lost, 'correction')} left out: the data has no such row or class")
+    told = (Choice("corrections", "; ".join(parts), REVISIT),) if parts else ()
+    return replace(inputs, own=own, rows=replace(rows, choices=(*rows.choices, *told)), testing=testing)
+
+
+def _relabelled(data: Dataset, notes: Iterable[Note]) -> tuple[Dataset, dict[Note, int]]:
+    found = Finder(data).rows(notes)
+    return with_corrections(data, found), found
+
+
+def with_corrections(data: Dataset, found: dict[Note, int]) -> Dataset:
+    labels, classes = data.truth.copy(), data.schema.classes
+    for note, row in found.items():
+        if note.label in classes and classes[labels[row]] == note.given:
+            labels[row] = classes.index(note.label)
+    return replace(data, labels=labels)
+
+
+def measured_human(goal: Goal, data: Dataset, found: dict[Note, int]) -> HumanLevel | None:
+    classes = data.schema.classes
+    answers = {row: classes.index(note.answer) for note, row in found.items() if note.answer in classes}
+    if not answers:
+        return None
+    return human_level(goal, len(classes), data.truth[list(answers)], np.array([*answers.values()], np.int32))
+
+
+def with_human_level(goal: Goal, rows: Dataset, store: Workspace | None) -> Goal:
+    """From blind mode, unless the goal has one."""
+    notes = Notebook(store.folder).read().rows if store and goal.human_level is None else ()
+    if not any(note.answer for note in notes):
+        return goal
+    human = measured_human(goal, rows, Finder(rows).rows(notes))
+    return replace(goal, human_level=round(human.level.value or 0, 3)) if human and human.is_usable else goal
 
 
 def with_notes(result: Run, rows: Dataset, store: Workspace) -> Run:
-    return result
+    notebook = Notebook(store.folder)
+    if not (notes := notebook.read()).rows:
+        return result
+    finder = Finder(rows)
+    found = finder.rows(notes.rows)
+    keys = {note: int(finder.keys[row]) for note, row in found.items()}
+    notebook.add_keys(keys.items())
+    held = result.held_out.filter(pl.col("key").is_in(pl.Series(keys.values(), dtype=pl.UInt64).implode()))
+    wrong = {(key, id): truth != said for key, id, truth, said in held["key", "id", "truth", "label"].rows()}
+    now = {note: wrong[own] for note, row in found.items() if (own := (keys[note], rows.ids[row])) in wrong}
+    counts = [_count(name, notes.rows, now) for name in notes.categories]
+    categories = tuple(sorted(counts, key=lambda count: -count.before))
+    return replace(
+        result, reviewed=Reviewed(categories, measured_human(result.details.card.goal, rows, found))
+    )
+
+
+def _count(name: str, notes: tuple[Note, ...], is_wrong: dict[Note, bool]) -> CategoryCount:
+    tagged = [note for note in notes if name in note.tags]
+    scored = [note for note in tagged if note in is_wrong]
+    return CategoryCount(
+        name,
+        len(tagged),
+        len(scored),
+        sum(note.tags[name] for note in scored),
+        sum(is_wrong[note] for note in scored),
+        sum(note.tags[name] and note.is_correction and not is_wrong[note] for note in scored),
+    )
 
 
 def corrected_labels(store: Workspace) -> dict[int, str]:
     """By the row's content key."""
-    return {}
+    notes = Notebook(store.folder).read().rows
+    return {key: note.label for note in notes if note.label and note.is_correction for key in note.keys}
 
 
 def category_keys(store: Workspace, category: str) -> list[int]:
     """The content keys of the rows that have this tag."""
-    return []
+    notes = Notebook(store.folder).read()
+    name = known_category(category, notes.categories)
+    return [key for note in notes.rows if name in note.tags for key in note.keys]
+
+
+def known_category(name: str, categories: tuple[str, ...]) -> str:
+    if not categories:
+        raise InputError("No row has a category yet. Tag some mistakes with `nextmove review`.")
+    if (own := category_named(name, categories)) not in categories:
+        raise unknown("category", name, categories)
+    return own
+
+
+def category_named(name: str, categories: tuple[str, ...]) -> str:
+    """The one that differs only in case and spacing, else the name, tidied."""
+    name = " ".join(name.split())
+    return next((own for own in categories if own.casefold() == name.casefold()), name)

@@ -1,6 +1,6 @@
 """What the steps of the loop return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -10,18 +10,23 @@ from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.findings import Finding
 from nextmove.diagnose.forecast import Forecast, Growth
 from nextmove.diagnose.groups.groups import ErrorGroup
+from nextmove.diagnose.reviewed import Reviewed
 from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
-from nextmove.report.plain import diagnosis_fields
+from nextmove.report.exhibits import Exhibits
+from nextmove.report.plain import diagnosis_fields, reviewed_fields
+from nextmove.report.summary import summary_text
 from nextmove.report.terminal import diagnosis_text
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """Prints as the command does."""
+    """Prints as the command does, and shows its report in a notebook."""
 
     details: Diagnosis
+    exhibits: Exhibits = field(default=Exhibits(), kw_only=True)
+    reviewed: Reviewed | None = field(default=None, kw_only=True)  # where rows have notes from `review`
 
     @property
     def rows(self) -> int:
@@ -92,7 +97,22 @@ class Result:
         return pl.DataFrame(dict(zip(schema, columns, strict=True)), schema)
 
     def __repr__(self) -> str:
-        return diagnosis_text(self.details)
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        from nextmove.report.html import framed
+
+        return framed(self.to_html())
+
+    def to_text(self, *, details: bool = False) -> str:
+        """One screen, or with `details` everything."""
+        return (diagnosis_text if details else summary_text)(self.details, self.reviewed)
 
     def to_dict(self) -> dict[str, Any]:
-        return diagnosis_fields(self.details)
+        return diagnosis_fields(self.details) | (reviewed_fields(self.reviewed) if self.reviewed else {})
+
+    def to_html(self, *, examples: bool = True) -> str:
+        """The report. Without `examples` it holds no rows of the data."""
+        from nextmove.report.html import report_html
+
+        return report_html(self.to_dict(), self.exhibits, examples)

@@ -46,6 +46,7 @@ def run(
     learner: Listed = (),
     recipe: Recipe | Location | None = None,
     estimator: Any = None,
+    examples: bool = True,
     seed: int = 0,
     jobs: int | None = None,
     workspace: Location | None = DEFAULT_WORKSPACE,
@@ -78,6 +79,7 @@ def run(
     store = None if workspace is None else Workspace(Path(workspace))
 
     setup = Setup(data, test, add, reading, splitting, paths_of(data=data, test=test, add=add, recipe=recipe))
+    lineage = {} if examples else {"examples": False}
     inputs = gather(setup, all_columns=estimator is not None, jobs=jobs)
     inputs = corrected(inputs, store) if store else inputs
     rows = inputs.rows
@@ -90,14 +92,16 @@ def run(
             tried = estimator_method(estimator, data, reading, rows)
             outcome = measure_estimator(runner, tried, inputs, parts, goal, seed)
             return reported(
-                Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs), outcome
+                Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs, lineage), outcome
             )
         if store and block_needs(fitted_to(plan, rows.schema)):
             # Embeddings are cached as they are made.
             store.create()
         parts, method = prepare(rows, len(inputs.own), plan, splitting, kinds, executor, cache)
         return concluded(
-            Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs), method, kinds
+            Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs, lineage),
+            method,
+            kinds,
         )
 
 

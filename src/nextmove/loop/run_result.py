@@ -6,10 +6,14 @@ from typing import Any, Self
 
 import polars as pl
 
+from nextmove.base.arrays import Rows
+from nextmove.data.dataset import Dataset
 from nextmove.diagnose.curve import CurvePoint
 from nextmove.diagnose.diagnosis import Diagnosis, Evidence
+from nextmove.loop.exhibits import exhibits_of
 from nextmove.loop.results import Result
 from nextmove.model.model import Model, verdict_columns
+from nextmove.workspace.reports import REPORT
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,8 +26,16 @@ class Run(Result):
     folder: Path | None = None
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis, evidence: Evidence, model: Model | None, rows: pl.DataFrame) -> Self:
-        """`rows` holds the `id` and `part` of the held-out rows."""
+    def of(
+        cls,
+        diagnosis: Diagnosis,
+        evidence: Evidence,
+        model: Model | None,
+        rows: pl.DataFrame,
+        data: Dataset | None = None,
+        validated: Rows | None = None,
+    ) -> Self:
+        """`rows` holds the `id` and `part` of the held-out rows. The report's examples come from the `data`."""
         classes, parts = diagnosis.facts.classes, [(evidence.main, diagnosis.main)]
         if evidence.test and diagnosis.test and diagnosis.facts.test_is_sealed:
             parts.append((evidence.test, diagnosis.test))
@@ -33,11 +45,20 @@ class Run(Result):
             )
             for own, judged in parts
         )
-        return cls(diagnosis, model, rows.hstack(verdicts))
+        return cls(
+            diagnosis,
+            model,
+            rows.hstack(verdicts),
+            exhibits=exhibits_of(diagnosis, evidence, data, validated),
+        )
 
     @property
     def curve(self) -> tuple[CurvePoint, ...]:
         return self.details.curve
 
+    @property
+    def report(self) -> Path | None:
+        return self.folder and self.folder / REPORT
+
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | ({"run": self.number} if self.number else {})
+        return super().to_dict() | ({"run": self.number, "report": str(self.report)} if self.number else {})

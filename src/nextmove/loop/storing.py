@@ -6,22 +6,26 @@ from datetime import UTC, datetime
 from typing import Any
 
 from nextmove.base.writing import replacing
-from nextmove.data.dataset import Dataset
 from nextmove.diagnose.diagnosis import Evidence
 from nextmove.loop.run_result import Run
 from nextmove.recipe.forms import to_toml
+from nextmove.report.html import report_html
 from nextmove.workspace.grounds import GROUNDS_FILE
+from nextmove.workspace.reports import REPORT, title_of, write_page
 from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace
 
 
-def store_run(
-    store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any], rows: Dataset | None = None
-) -> Run:
+def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any]) -> Run:
     """`origin` says what the run was made from: its inputs and options."""
     summary = result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
+    if "parent" in origin and not store.run(origin["parent"]).summary().get("examples", True):
+        summary["examples"] = False
+    result = replace(result, exhibits=replace(result.exhibits, title=title_of(summary["inputs"].get("data"))))
+    page = report_html(summary, result.exhibits, summary.get("examples", True))
     with store.new_run() as draft:
         with replacing(draft.folder / SUMMARY) as file:
             file.write(json.dumps(summary, allow_nan=False).encode())
+        write_page(draft.folder / REPORT, page)
         with replacing(draft.folder / HELD_OUT) as file:
             result.held_out.write_parquet(file, compression="lz4")
         if result.positive is not None:

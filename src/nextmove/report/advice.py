@@ -1,10 +1,14 @@
 """The verdict, the forecast, the error groups and the suspect labels, as text."""
 
+from collections.abc import Sequence
+
 from nextmove.base.phrases import counted, percent
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.forecast import FARTHEST, RowsNeeded
 from nextmove.diagnose.groups.groups import ErrorGroup
+from nextmove.diagnose.reviewed import CategoryCount
 from nextmove.diagnose.skip import Skip
+from nextmove.diagnose.suspects import Suspects
 from nextmove.diagnose.verdict import Code
 from nextmove.metrics.figures import figure, gain_words
 from nextmove.report.layout import WIDTH, columns, name, paragraph, unbroken
@@ -13,11 +17,15 @@ MOST_GROUPS, MOST_SUSPECTS = 4, 5
 LONGEST_ID = 24
 
 
-def verdict_lines(result: Diagnosis) -> list[str]:
+def verdict_sentence(result: Diagnosis) -> str:
     if result.verdict is None:
-        return []
+        return ""
     doubted = result.facts.leaks and result.verdict.code is Code.GOOD_ENOUGH
-    lines = paragraph(result.verdict.message + " That holds only if there is no leak." * bool(doubted))
+    return result.verdict.message + " That holds only if there is no leak." * bool(doubted)
+
+
+def verdict_lines(result: Diagnosis) -> list[str]:
+    lines = paragraph(verdict_sentence(result))
     if isinstance(forecast := result.forecast, Skip):
         lines += paragraph(f"No forecast for more data. {forecast.reason}", "  ")
     elif forecast is not None:
@@ -79,16 +87,30 @@ def suspect_lines(result: Diagnosis) -> list[str]:
         return []
     if isinstance(suspects, Skip):
         return paragraph(f"Labels were not checked. {suspects.reason}")
-    wrong, classes = suspects.wrong, result.facts.classes
-    count = (
-        f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,})" if wrong.value else f"at most {wrong.high:,}"
-    )
-    first = " Read these first:" * bool(suspects.ids)
-    lines = paragraph(f"Suspect labels: {count} of {suspects.checked:,} look like plain slips.{first}")
+    classes = result.facts.classes
+    lines = paragraph(slip_words(suspects) + " Read these first:" * bool(suspects.ids))
     for at, shown in enumerate(suspects.excerpts[:MOST_SUSPECTS]):
         given, suggested = (name(classes[own[at]], 22) for own in (suspects.given, suspects.suggested))
         lines.append(name(f"  {_id(suspects.ids[at])}: {given} → {suggested}? {shown}", WIDTH))
     return lines
+
+
+def slip_words(suspects: Suspects) -> str:
+    wrong = suspects.wrong
+    count = (
+        f"about {wrong.value:,} ({wrong.low:,}–{wrong.high:,})" if wrong.value else f"at most {wrong.high:,}"
+    )
+    return f"Suspect labels: {count} of {suspects.checked:,} look like plain slips."
+
+
+def category_lines(counts: Sequence[CategoryCount], most: int | None = None) -> list[str]:
+    rows = []
+    for own in counts[:most]:
+        asides = {"by a new label": own.relabelled, "not held out": own.tagged - own.scored}
+        aside = ", ".join(f"{count:,} {words}" for words, count in asides.items() if count)
+        rows.append([name(own.name, 26), f"{own.before:,}", "→", f"{own.after:,}", aside])
+    cut = f" ({len(rows)} of {len(counts)})" * (len(counts) > len(rows))
+    return [f"Your categories{cut}: mistakes before and now", *columns(rows, "<><><")] if rows else []
 
 
 def _cut_short(shown: int, count: int) -> str:

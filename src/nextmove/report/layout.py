@@ -35,6 +35,12 @@ def paragraph(text: str, lead: str = "") -> list[str]:
     return [line.replace(_HELD_SPACE, " ") for line in lines]
 
 
+def clipped(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], name(lines[most - 1] + " …", WIDTH)]
+
+
 def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:
     """An indented table. `align` has "<" or ">" for each column."""
     widths = [max(cell_len(row[at]) for row in rows) for at in range(len(align))]

@@ -8,6 +8,7 @@ import numpy as np
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.forecast import Forecast
 from nextmove.diagnose.groups.groups import ErrorGroup
+from nextmove.diagnose.reviewed import Reviewed
 from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.confusion import confused_pairs
@@ -24,6 +25,7 @@ MOST_PAIRS = 20
 def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
     facts, goal, rule = result.facts, result.card.goal, result.decision
     fields = {
+        "source": facts.source,
         "rows": facts.rows,
         "classes": list(facts.classes),
         "positive": None if goal.positive is None else facts.classes[goal.positive],
@@ -64,6 +66,11 @@ def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
         fields["curve"] = [asdict(point) for point in result.curve]
         fields["recipe"] = facts.recipe and to_plain(facts.recipe)
     return fields | _advice_fields(result)
+
+
+def reviewed_fields(reviewed: Reviewed) -> dict[str, Any]:
+    fields: dict[str, Any] = {"categories": list(map(asdict, reviewed.categories))}
+    return fields | ({"blind": asdict(reviewed.human)} if reviewed.human else {})
 
 
 def _advice_fields(result: Diagnosis) -> dict[str, Any]:

@@ -1,17 +1,18 @@
-"""A diagnosis as text."""
+"""A diagnosis as text, in full."""
 
 from collections.abc import Callable
 
 from nextmove.base.choices import Choice
 from nextmove.base.phrases import counted, flag, listing, percent
 from nextmove.diagnose.diagnosis import Diagnosis
+from nextmove.diagnose.reviewed import Reviewed
 from nextmove.metrics.confusion import confused_pairs
 from nextmove.metrics.decision import Threshold
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.figures import as_given, figure, with_interval
 from nextmove.metrics.goal import Aim, Metric
 from nextmove.metrics.scorecard import Guess, Scorecard
-from nextmove.report.advice import group_lines, suspect_lines, verdict_lines
+from nextmove.report.advice import category_lines, group_lines, suspect_lines, verdict_lines
 from nextmove.report.layout import WIDTH, columns, name, paragraph, sections, unbroken
 from nextmove.report.moves import move_lines
 from nextmove.report.plots import comparison_lines, curve_lines, tradeoff_lines
@@ -22,10 +23,10 @@ MOST_PAIRS_SHOWN = 6
 MOST_MOVES_SHOWN = 4
 
 
-def diagnosis_text(result: Diagnosis) -> str:
+def diagnosis_text(result: Diagnosis, reviewed: Reviewed | None = None) -> str:
     goal, statement = result.card.goal, goal_statement(result)
     return sections(
-        _heading(result),
+        heading_lines(result),
         _leaks(result),
         paragraph(statement) if statement else [],
         _figures(result),
@@ -36,7 +37,9 @@ def diagnosis_text(result: Diagnosis) -> str:
             for line in paragraph(found.message, "! ")
         ],
         verdict_lines(result),
+        paragraph(reviewed.human.message) if reviewed and reviewed.human else [],
         group_lines(result),
+        category_lines(reviewed.categories) if reviewed else [],
         move_lines(result.moves, goal.metric.words, MOST_MOVES_SHOWN),
         suspect_lines(result),
         _mistakes(result),
@@ -49,7 +52,7 @@ def diagnosis_text(result: Diagnosis) -> str:
     )
 
 
-def _heading(result: Diagnosis) -> list[str]:
+def heading_lines(result: Diagnosis) -> list[str]:
     facts, positive = result.facts, result.card.goal.positive
     if len(facts.classes) > 3:
         mix = f"{len(facts.classes):,} classes of {min(facts.class_rows):,} to {max(facts.class_rows):,} rows"
@@ -65,12 +68,17 @@ def _heading(result: Diagnosis) -> list[str]:
 
 
 def _leaks(result: Diagnosis) -> list[str]:
-    if not (leaks := result.facts.leaks):
+    if not result.facts.leaks:
         return []
     lines = ["SUSPECTED LEAK: the figures below may be too good."]
     lines += [
         line for found in result.findings if found.code == "leak" for line in paragraph(found.message, "! ")
     ]
+    return lines + leak_remedy(result)
+
+
+def leak_remedy(result: Diagnosis) -> list[str]:
+    leaks, lines = result.facts.leaks, []
     if result.without_leaks:
         without = unbroken(f"{result.card.goal.metric.words} {with_interval(result.without_leaks)}")
         lines += paragraph(f"Without {listing(leaks)}: {without}.", "  ")
@@ -113,17 +121,12 @@ def _figures(result: Diagnosis) -> list[str]:
         return [f"always saying “{name(result.facts.classes[guess.label])}”:", told]
 
     lines = columns([header, *body], "<" * len(header)) + columns(list(map(guessed, card.guesses)), "<<")
-    return (
-        lines
-        if card.beats_guessing
-        else lines
-        + paragraph(
-            "At this threshold the model is not clearly better than guessing."
-            if result.tradeoff
-            else "The model is not clearly better than guessing.",
-            "! ",
-        )
-    )
+    return lines + guessing_warning(result)
+
+
+def guessing_warning(result: Diagnosis) -> list[str]:
+    subject = "At this threshold the model" if result.tradeoff else "The model"
+    return [] if result.card.beats_guessing else [f"! {subject} is not clearly better than guessing."]
 
 
 def _mistakes(result: Diagnosis) -> list[str]:
