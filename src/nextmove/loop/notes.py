@@ -108,8 +108,8 @@ def _count(name: str, notes: tuple[Note, ...], is_wrong: dict[Note, bool]) -> Ca
 
 
 def corrected_labels(store: Workspace) -> dict[int, str]:
-    """By the row's content key."""
-    notes = Notebook(store.folder).read().rows
+    """By the row's content key. That cannot single out one of several equal rows, so those are left out."""
+    notes = [note for note in Notebook(store.folder).read().rows if not note.row.has_twins]
     return {key: note.label for note in notes if note.label and note.is_correction for key in note.keys}
 
 

@@ -35,7 +35,7 @@ class Run(Result):
         data: Dataset | None = None,
         validated: Rows | None = None,
     ) -> Self:
-        """`rows` holds the `id` and `part` of the held-out rows. The report's examples come from the `data`."""
+        """`rows` holds the `id` and `part` of the held-out rows. Examples come from the `data`."""
         classes, parts = diagnosis.facts.classes, [(evidence.main, diagnosis.main)]
         if evidence.test and diagnosis.test and diagnosis.facts.test_is_sealed:
             parts.append((evidence.test, diagnosis.test))

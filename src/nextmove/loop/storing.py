@@ -17,7 +17,9 @@ from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMA
 
 def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any]) -> Run:
     """`origin` says what the run was made from: its inputs and options."""
-    summary = result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
+    summary: dict[str, Any] = (
+        result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
+    )
     if "parent" in origin and not store.run(origin["parent"]).summary().get("examples", True):
         summary["examples"] = False
     result = replace(result, exhibits=replace(result.exhibits, title=title_of(summary["inputs"].get("data"))))

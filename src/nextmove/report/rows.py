@@ -77,7 +77,7 @@ def row_view(
 
 
 def label(name: str) -> str:
-    """A class, a column or an id, of bounded length and with nothing invisible that reorders a page's text."""
+    """A class, a column or an id: short, and with nothing invisible that reorders a page's text."""
     return harmless(shortened(name, LONGEST_NAME))
 
 

@@ -19,7 +19,7 @@ from nextmove.report.terminal import guessing_warning, heading_lines, leak_remed
 # A terminal has 24: the command, the report's path, the gap above it and the next prompt take one each.
 HEIGHT = 20
 # Choices that change which rows or labels count.
-NOTABLE = ("corrections", "missing", "labels", "skipped", "unlabelled")
+NOTABLE = ("corrections", "missing", "labels", "rows", "files", "unlabelled")
 
 
 @dataclass(frozen=True)
@@ -104,16 +104,18 @@ def _mistakes(result: Diagnosis, most: int) -> list[str]:
             unbroken(f"{count:,} {name(classes[own], 28)} → {name(classes[said], 28)}")
             for own, said, count in confused_pairs(result.card.confusion, 2)
         ]
+        hint = f" Read them: {unbroken('nextmove review')}" if pairs and result.facts.validation else ""
         lead = ": " if len(classes) == 2 else "; most often "
-        return clipped(paragraph(line + (lead + ", ".join(pairs) if pairs else "") + "."), most)
+        return clipped(paragraph(line + (lead + ", ".join(pairs) if pairs else "") + "." + hint), most)
     figures = [
         [f"{len(group.ids):,}", f"({percent(group.share)})", f"{group.lift:.1f}× usual"]
         for group in groups[:most]
     ]
     room = WIDTH - len(columns(figures, ">>>")[0]) - 5
     rows = [[str(at + 1), name(groups[at].description, room), *own] for at, own in enumerate(figures)]
-    cut = f" ({most} of {len(groups)} groups)" * (len(groups) > most)
-    return [f"Where the {mistakes} are{cut}", *columns(rows, "<<>>>")]
+    title = f"Where the {mistakes} are" + f" ({most} of {len(groups)} groups)" * (len(groups) > most)
+    hint = "nextmove review --group N".rjust(WIDTH - len(title)) * bool(result.facts.validation)
+    return [title + hint, *columns(rows, "<<>>>")]
 
 
 def _suspects(result: Diagnosis) -> list[str]:

@@ -76,7 +76,8 @@ def chart(across: Axis, up: Axis, lines: Sequence[Line], extra: str = "") -> Mar
         shapes.append(f'<polyline class="{style}" points="{path(line.points)}"/>')
         for x, y in (spot(*point) for point in line.points if marker):
             marks.append(f'<text class="mark {style}" x="{x}%" y="{y}%">{marker}</text>')
-        sample = f'<polyline class="{style}" points="0,7 30,7"/><text class="mark {style}" x="15" y="7">{marker}</text>'
+        sample = f'<polyline class="{style}" points="0,7 30,7"/>'
+        sample += f'<text class="mark {style}" x="15" y="7">{marker}</text>'
         key.append(Markup('<li><svg aria-hidden="true">{}</svg>{}</li>').format(Markup(sample), line.name))
     stretched = f'<svg viewBox="0 0 100 100" preserveAspectRatio="none">{"".join(shapes)}</svg>'
     return Markup(

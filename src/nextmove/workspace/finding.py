@@ -27,9 +27,9 @@ class Finder:
 
     def identity(self, row: int) -> Identity:
         cells = {name: int(own[row]) for name, own in self._cells.items()}
-        return Identity(
-            int(self.keys[row]), self.data.ids[row], self.given(row), cells, excerpt(self.data, row)
-        )
+        key, shown = self.keys[row], excerpt(self.data, row)
+        has_twins = bool(np.count_nonzero(self.keys == key) > 1)
+        return Identity(int(key), self.data.ids[row], self.given(row), cells, shown, has_twins)
 
     def rows(self, notes: Iterable[Note]) -> dict[Note, int]:
         """One row a note and one note a row, so that a correction never spreads to rows that look alike."""
@@ -53,7 +53,7 @@ class Finder:
                 by_columns[shared].append(note)
         alike = {}
         for shared, own in by_columns.items():
-            keys = np.sum([self._cells[name] for name in shared], axis=0, dtype=np.uint64)
+            keys = np.stack([self._cells[name] for name in shared]).sum(axis=0, dtype=np.uint64)
             wanted = [sum(note.row.cells[name] for name in shared) % 2**64 for note in own]
             rows = defaultdict(list)
             for row in np.flatnonzero(np.isin(keys, np.array(wanted, np.uint64))).tolist():

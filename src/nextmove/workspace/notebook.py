@@ -18,7 +18,7 @@ from nextmove.workspace.database import DATABASE, transaction
 _TABLES = """
 CREATE TABLE IF NOT EXISTS noted_rows (
     number INTEGER PRIMARY KEY, key TEXT NOT NULL, id TEXT NOT NULL, given TEXT, cells TEXT NOT NULL,
-    excerpt TEXT NOT NULL);
+    excerpt TEXT NOT NULL, has_twins INTEGER NOT NULL);
 CREATE INDEX IF NOT EXISTS noted_keys ON noted_rows (key);
 CREATE TABLE IF NOT EXISTS noted_changes (
     number INTEGER PRIMARY KEY, row INTEGER NOT NULL REFERENCES noted_rows, kind TEXT NOT NULL, value TEXT,
@@ -46,6 +46,7 @@ class Identity:
     given: str | None  # its label in the data; None for a row of a pool
     cells: dict[str, int]  # each column's part of the key, which finds the row when columns come and go
     excerpt: str
+    has_twins: bool  # other rows have its key
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,9 @@ class Notebook:
         with transaction(self._workspace, _TABLES) as database:
             notes = {
                 number: Note(
-                    number, Identity(int(key), id, given, json.loads(cells), text), given, [int(key)]
+                    number, Identity(int(key), id, given, json.loads(cells), *rest), given, [int(key)]
                 )
-                for number, key, id, given, cells, text in database.execute("SELECT * FROM noted_rows")
+                for number, key, id, given, cells, *rest in database.execute("SELECT * FROM noted_rows")
             }
             for number, key in database.execute("SELECT row, key FROM noted_aliases"):
                 notes[number].keys.append(int(key))
@@ -142,10 +143,10 @@ class Notebook:
 def _number_of(database: sqlite3.Connection, row: Identity) -> int:
     known = (str(row.key), row.id, row.given)
     find = "SELECT number FROM noted_rows WHERE key = ? AND id = ? AND given IS ?"
-    add = "INSERT INTO noted_rows VALUES (NULL, ?, ?, ?, ?, ?)"
+    add = "INSERT INTO noted_rows VALUES (NULL, ?, ?, ?, ?, ?, ?)"
     if found := database.execute(find, known).fetchone():
         return int(found[0])
-    return database.execute(add, (*known, json.dumps(row.cells), row.excerpt)).lastrowid or 0
+    return database.execute(add, (*known, json.dumps(row.cells), row.excerpt, row.has_twins)).lastrowid or 0
 
 
 def _replay(note: Note, act: str, value: str, given: str | None, wrong: int, run: int, saved: str) -> None:

@@ -29,7 +29,7 @@ def keep_audit(store: Workspace, page: str) -> Path:
 
 
 def title_of(source: object) -> str | None:
-    """A file's name, with its folder's where that says more. A whole path would tell of the user's machine."""
+    """A file's name, with its folder's where that says more. A whole path is private."""
     if not isinstance(source, str | os.PathLike) or source == "-":
         return None
     path = Path(source).resolve()
