@@ -27,18 +27,20 @@ def unbroken(text: str) -> str:
     return text.replace(" ", _HELD_SPACE)
 
 
-def paragraph(text: str, lead: str = "") -> list[str]:
+def paragraph(text: str, lead: str = "", width: int = WIDTH) -> list[str]:
     lines = textwrap.wrap(
-        harmless(text), WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead),
+        harmless(text), width, initial_indent=lead, subsequent_indent=" " * len(lead),
         break_on_hyphens=False, break_long_words=False,
     )  # fmt: skip
     return [line.replace(_HELD_SPACE, " ") for line in lines]
 
 
-def clipped(lines: list[str], most: int) -> list[str]:
-    if len(lines) <= most:
-        return lines
-    return [*lines[: most - 1], name(lines[most - 1] + " …", WIDTH)]
+def clipped(lines: list[str], most: int, width: int = WIDTH) -> list[str]:
+    """At most so many lines, none of which a terminal would break."""
+    kept = [name(line, width) for line in lines[:most]]
+    if len(lines) > most > 0:
+        kept[-1] = name(f"{lines[most - 1]} {lines[most].lstrip()}", width - 1).removesuffix("…") + "…"
+    return kept
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> list[str]:

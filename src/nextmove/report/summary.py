@@ -1,9 +1,12 @@
-"""A diagnosis on one screen. Lists get shorter until it fits; a warning is shortened, but never dropped."""
+"""A diagnosis on one screen. Lists are as long as fits; a warning is shortened, but never dropped."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from rich.cells import set_cell_size
 
 from nextmove.base.phrases import counted, listing, percent
+from nextmove.diagnose.advice import Basis
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.reviewed import Reviewed
 from nextmove.diagnose.suspects import Suspects
@@ -24,35 +27,53 @@ NOTABLE = ("corrections", "missing", "labels", "rows", "files", "unlabelled")
 
 @dataclass(frozen=True)
 class _Room:
-    entries: int  # of each list
-    sentence: int  # lines of a warning
-    is_spaced: bool
+    """How many of each are shown. The defaults are shown even if they do not fit."""
+
+    findings: int = 0
+    warning_lines: int = 1
+    moves: int = 1
+    groups: int = 0
+    group_lines: int = 1
+    categories: int = 0
+    human_lines: int = 0
+    suspect_lines: int = 0
+    gaps: int = 0
+    other_moves: int = 0
 
 
-_ROOMS = (
-    *(_Room(4, 4, True), _Room(3, 4, True), _Room(3, 2, True), _Room(2, 2, True)),
-    *(_Room(2, 2, False), _Room(2, 1, False), _Room(1, 1, False), _Room(0, 1, False)),
+# What the lines that are left go to, in order. Each is taken if it fits.
+_WISHES = (
+    *(("findings", 1), ("groups", 1), ("categories", 1), ("human_lines", 2), ("warning_lines", 2)),
+    *(("moves", 2), ("findings", 2), ("groups", 2), ("gaps", 1), ("categories", 3), ("human_lines", 4)),
+    *(("warning_lines", 4), ("moves", 3), ("suspect_lines", 1), ("groups", 3), ("group_lines", 2)),
+    *(("findings", 4), ("moves", 4), ("groups", 4), ("categories", 6), ("other_moves", 1)),
 )
 
 
 def summary_text(result: Diagnosis, reviewed: Reviewed | None = None) -> str:
-    for room in _ROOMS:
-        parts = ["\n".join(lines) for lines in _parts(result, reviewed, room) if lines]
-        if (text := ("\n\n" if room.is_spaced else "\n").join(parts)).count("\n") < HEIGHT:
-            break
-    return text
+    def text(room: _Room) -> str:
+        gap = "\n" * (1 + room.gaps)
+        return gap.join("\n".join(lines) for lines in _parts(result, reviewed, room) if lines)
+
+    room = _Room()
+    for what, count in _WISHES:
+        if text(larger := replace(room, **{what: count})).count("\n") < HEIGHT:
+            room = larger
+    return text(room)
 
 
 def _parts(result: Diagnosis, reviewed: Reviewed | None, room: _Room) -> Iterator[list[str]]:
     notable = [choice.message for choice in result.facts.choices if choice.topic in NOTABLE]
-    yield heading_lines(result) + clipped(paragraph("; ".join(notable), "  "), min(room.sentence, 2))
+    yield heading_lines(result) + clipped(paragraph("; ".join(notable), "  "), min(room.warning_lines, 2))
     yield _leaks(result, room)
     yield [*_figures(result), *paragraph(goal_statement(result) or ""), *_findings(result, room)]
-    human = reviewed.human.message if reviewed and reviewed.human and room.entries else ""
-    yield paragraph(verdict_sentence(result)) + clipped(paragraph(human), room.sentence)
-    categories = category_lines(reviewed.categories, room.entries) if reviewed and room.entries else []
-    yield _mistakes(result, room.entries) + categories + _suspects(result) if room.entries else []
-    yield _moves(result, room.entries)
+    human = reviewed.human.message if reviewed and reviewed.human else ""
+    yield paragraph(verdict_sentence(result)) + clipped(paragraph(human), room.human_lines)
+    categories = category_lines(reviewed.categories, room.categories) if reviewed else []
+    yield _mistakes(result, room) + categories + clipped(_suspects(result), room.suspect_lines)
+    tried = [move for move in result.moves if move.evidence is not Basis.UNTRIED]
+    moves = result.moves if room.other_moves else tried[: room.moves]
+    yield move_lines(moves, result.card.goal.metric.words, room.moves)
 
 
 def _leaks(result: Diagnosis, room: _Room) -> list[str]:
@@ -60,8 +81,7 @@ def _leaks(result: Diagnosis, room: _Room) -> list[str]:
         return []
     lines = clipped(paragraph(f"SUSPECTED LEAK in {listing(leaks)}: the figures may be too good."), 2)
     message = next(found.message for found in result.findings if found.code == "leak")
-    lines += clipped(paragraph(message, "! "), room.sentence) if room.sentence > 1 else []
-    return lines + clipped(leak_remedy(result), 4)
+    return lines + clipped(paragraph(message, "! "), room.warning_lines) + clipped(leak_remedy(result), 4)
 
 
 def _figures(result: Diagnosis) -> list[str]:
@@ -89,43 +109,43 @@ def _figures(result: Diagnosis) -> list[str]:
 
 def _findings(result: Diagnosis, room: _Room) -> list[str]:
     findings = [found for found in result.findings if found.code != "leak"]
-    shown = findings if len(findings) <= room.entries + 1 else findings[: room.entries]
-    lines = [line for found in shown for line in clipped(paragraph(found.message, "! "), room.sentence)]
+    shown = findings if len(findings) <= room.findings + 1 else findings[: room.findings]
+    lines = [line for found in shown for line in clipped(paragraph(found.message, "! "), room.warning_lines)]
     rest = dict.fromkeys(found.code.replace("_", " ") for found in findings[len(shown) :])
     more = f"{counted(len(findings) - len(shown), 'more finding' if shown else 'finding')}: {', '.join(rest)}"
     return lines + (clipped(paragraph(more, "! "), 1) if rest else [])
 
 
-def _mistakes(result: Diagnosis, most: int) -> list[str]:
+def _mistakes(result: Diagnosis, room: _Room) -> list[str]:
+    if not room.groups:
+        return []
     mistakes, classes = counted(result.card.mistakes, "mistake"), result.facts.classes
+    can_review = bool(result.facts.validation and result.card.mistakes)
     if not isinstance(groups := result.groups, tuple) or not groups:
-        line = f"No pattern in the {mistakes}" if groups == () else f"{mistakes} in {result.card.rows:,} rows"
+        title = (
+            f"No pattern in the {mistakes}" if groups == () else f"{mistakes} in {result.card.rows:,} rows"
+        )
         pairs = [
-            unbroken(f"{count:,} {name(classes[own], 28)} → {name(classes[said], 28)}")
-            for own, said, count in confused_pairs(result.card.confusion, 2)
+            [f"{count:,}", f"{name(classes[own])} taken for {name(classes[said], 26)}"]
+            for own, said, count in confused_pairs(result.card.confusion, room.groups)
         ]
-        hint = f" Read them: {unbroken('nextmove review')}" if pairs and result.facts.validation else ""
-        lead = ": " if len(classes) == 2 else "; most often "
-        return clipped(paragraph(line + (lead + ", ".join(pairs) if pairs else "") + "." + hint), most)
-    figures = [
-        [f"{len(group.ids):,}", f"({percent(group.share)})", f"{group.lift:.1f}× usual"]
-        for group in groups[:most]
-    ]
-    room = WIDTH - len(columns(figures, ">>>")[0]) - 5
-    rows = [[str(at + 1), name(groups[at].description, room), *own] for at, own in enumerate(figures)]
-    title = f"Where the {mistakes} are" + f" ({most} of {len(groups)} groups)" * (len(groups) > most)
-    hint = "nextmove review --group N".rjust(WIDTH - len(title)) * bool(result.facts.validation)
-    return [title + hint, *columns(rows, "<<>>>")]
+        return [_with_hint(title, "nextmove review" * can_review), *(columns(pairs, "><") if pairs else [])]
+    title = f"Where the {mistakes} are" + f" ({room.groups} of {len(groups)} groups)" * (
+        len(groups) > room.groups
+    )
+    lines, shown = [_with_hint(title, "nextmove review --group N" * can_review)], groups[: room.groups]
+    figures = [[f"{len(one.ids):,}", f"({percent(one.share)})", f"{one.lift:.1f}× usual"] for one in shown]
+    for place, (group, told) in enumerate(zip(shown, columns(figures, ">>>"), strict=True), 1):
+        width = WIDTH - len(told)
+        first, *rest = clipped(paragraph(group.description, f"  {place}  ", width), room.group_lines, width)
+        lines += [set_cell_size(first, width) + told, *rest]
+    return lines
+
+
+def _with_hint(title: str, command: str) -> str:
+    return (title + command.rjust(WIDTH - len(title))).rstrip()
 
 
 def _suspects(result: Diagnosis) -> list[str]:
     suspects = result.facts.suspects
-    return paragraph(slip_words(suspects)) if isinstance(suspects, Suspects) and suspects.wrong.value else []
-
-
-def _moves(result: Diagnosis, most: int) -> list[str]:
-    """With room to spare, the other moves are named too."""
-    metric = result.card.goal.metric.words
-    if most > 2:
-        return move_lines(result.moves, metric, most)
-    return move_lines(result.moves[: max(most, 1)], metric, max(most, 1))
+    return paragraph(slip_words(suspects)) if isinstance(suspects, Suspects) and suspects.wrong.low else []

@@ -1,0 +1,1 @@
+"""Local pages for reading mistakes, tagging them and correcting labels."""
