@@ -12,7 +12,7 @@ from nextmove.features.scripts import is_unspaced
 ROWS_A_CLASS, LONGEST = 200, 1000  # that are counted; characters of each cell
 MOST_WORDS, FEWEST_ROWS, LEAST_RATIO = 6, 3, 3.0
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|[\w--[{_UNSPACED}]]{{2,}}"
+_WORD = rf"[{_UNSPACED}]|[\w--[{_UNSPACED}]]{{3,}}"
 
 
 class TellingWords:
@@ -29,7 +29,7 @@ class TellingWords:
         ratios = {
             word: other[word] / other_rows / ((own.get(word, 0) + 1) / (own_rows + 1))
             for word in pl.Series([text.lower()]).str.extract_all(_WORD)[0]
-            if other.get(word, 0) >= FEWEST_ROWS
+            if other.get(word, 0) >= FEWEST_ROWS and not word.isdigit()
         }
         telling = [word for word, ratio in ratios.items() if ratio >= LEAST_RATIO]
         return sorted(telling, key=lambda word: -other[word] * math.log(ratios[word]))[:MOST_WORDS]

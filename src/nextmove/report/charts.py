@@ -9,6 +9,7 @@ from nextmove.metrics.goal import Metric
 from nextmove.report.svg import Line, chart, linear_axis, rows_axis
 
 Fields = dict[str, Any]
+FEWEST_ROWS = 10  # behind a point of the calibration line
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ def tradeoff_figure(fields: Fields) -> Figure | None:
 
 
 def calibration_figure(fields: Fields) -> Figure | None:
-    if not (bins := fields.get("calibration", {}).get("bins")):
+    bins = [one for one in fields.get("calibration", {}).get("bins", ()) if one["rows"] >= FEWEST_ROWS]
+    if len(bins) < 2:
         return None
     points = [(one["said"], one["found"]["value"]) for one in bins]
     band = [(one["said"], one["found"]["low"], one["found"]["high"]) for one in bins]

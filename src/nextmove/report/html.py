@@ -39,7 +39,7 @@ class Matrix:
 def report_html(fields: Fields, exhibits: Exhibits, examples: bool = True) -> str:
     """Without `examples` it holds no row's id, text, values or image."""
     exhibits = exhibits if examples else Exhibits(exhibits.stops, title=exhibits.title)
-    script = asset("report.js")
+    script, metric = asset("report.js"), Metric(fields["metric"]["name"])
     by_f1 = sorted(
         ((name, own) for name, own in fields["by_class"].items() if own["rows"]),
         key=lambda entry: entry[1]["f1"]["value"] or 0,
@@ -49,9 +49,9 @@ def report_html(fields: Fields, exhibits: Exhibits, examples: bool = True) -> st
         result=fields | {"mistakes": sum(sum(row) - row[at] for at, row in enumerate(fields["confusion"]))},
         alarms=[found for found in fields["findings"] if found["code"] in ALARMS],
         has_marks=any(row.view.has_marks for rows in (*exhibits.groups, exhibits.mistakes) for row in rows),
-        blank=Markup("<div></div>"),
+        guess=max(fields["baselines"], key=lambda one: metric.sign * (one["metric"] or 0)),
         exhibits=exhibits,
-        metric=Metric(fields["metric"]["name"]).words,
+        metric=metric.words,
         noun=NOUNS[fields.get("source", "table")],
         learning=learning_figures(fields),
         tradeoff=tradeoff_figure(fields),
@@ -93,6 +93,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "counted": counted,
         "name": label,
+        "wrapped": lambda name: Markup("_<wbr>").join(label(name).split("_")),
         "sentence": lambda text: harmless(shortened(text, LONGEST_SENTENCE)),
         "capital": capital,
     }

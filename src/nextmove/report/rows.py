@@ -60,7 +60,7 @@ def row_view(
         columns = sorted(
             (one for one in columns if one.kind is Kind.TEXT), key=lambda one: one.role == "body"
         )
-    named = {one.name for one in columns for trait in traits if f"{one.name} " in f"{trait} "}
+    named = {one.name for one in columns for trait in traits if f" {one.name} " in f" {trait} "}
     columns.sort(key=lambda one: one.kind is not Kind.TEXT and one.name not in named)
     texts, images, values = (
         [(one.name, data.frame[one.name][row]) for one in columns if one.kind in kinds][: room.cells]

@@ -98,7 +98,7 @@ def _figures(result: Diagnosis) -> list[str]:
     first += [f"{title} {figure(own.value)}" for title, own in others.items() if title != headline]
     if goal.aim is Aim.MAX_FPR and card.rates:
         first.append(f"false alarms {percent(card.rates.false_positive_rate.value or 0)}")
-    guess = card.guesses[0]
+    guess = max(card.guesses, key=lambda one: goal.metric.sign * (one.metric or 0))
     second = [f"always saying “{name(result.facts.classes[guess.label], 20)}”: {figure(guess.metric)}"]
     if result.test:
         title = "sealed test" if result.facts.test_is_sealed else "test"

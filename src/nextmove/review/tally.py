@@ -44,10 +44,9 @@ class Tally:
 
 
 def _likely_members(population: Rows, is_miss: Bools, has: Bools, is_read: Bools) -> Rows:
-    """The tagged mistakes, and of the unread ones the same share. Misses and false alarms count apart."""
+    """The tagged mistakes, and as large a share of the unread ones, in the same mix of misses and others."""
     has, is_read = (np.pad(own, (0, len(population) - len(own))) for own in (has, is_read))
-    members = [population[has]]
+    members, each = [population[has]], int((~is_read).sum()) / max(int(is_read.sum()), 1)
     for side in (is_miss, ~is_miss):
-        unread = population[side & ~is_read]
-        members.append(unread[: round(len(unread) * int(has[side].sum()) / max(int(is_read[side].sum()), 1))])
+        members.append(population[side & ~is_read][: round(each * int(has[side].sum()))])
     return np.concatenate(members)

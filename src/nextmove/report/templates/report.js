@@ -24,7 +24,8 @@ if (slider) {
     }
     const threshold = stops.thresholds[at];
     document.getElementById("value").textContent =
-      at === stops.chosen ? `${+threshold.toPrecision(6)} (chosen)` : threshold;
+      at === stops.chosen ? `${+threshold.toPrecision(Math.abs(threshold) < 0.99 ? 3 : 6)} (chosen)` : threshold;
+    document.getElementById("use").style.visibility = at === stops.chosen ? "hidden" : "";
     document.getElementById("flag").textContent = threshold;
     slider.setAttribute("aria-valuetext", threshold);
   };

@@ -3,9 +3,9 @@ import { byId, drawContent, drawLabels, drawTally, option } from "./draw.js";
 
 const KEYED = 9; // options that get a digit
 const FINISHED = {
-  sort: "Every row is read. The next `nextmove run` uses your corrections and counts your categories again.",
-  label: "Every row has a label. Export them, and give that file to `nextmove run` with --add.",
-  blind: "Every row has your label. The next `nextmove run` reports this human level.",
+  sort: "Every row is read. The next run uses your corrections and counts your categories again.",
+  label: "Every row has a label. Export them, and give that file to the next run with --add.",
+  blind: "Every row has your label. The next run reports this human level.",
 };
 const token = location.hash.slice(1);
 // A reload keeps the tab's name, and so what it can undo. A copy of the tab gets its own.
@@ -187,7 +187,7 @@ inTurn(async () => {
   for (const part of document.querySelectorAll("[data-modes]")) part.hidden = !part.dataset.modes.includes(about.mode);
   byId("run").textContent += ` · run ${about.run}`;
   byId("title").textContent = about.title;
-  byId("finished").textContent = FINISHED[about.mode].replaceAll("`", "");
+  byId("finished").textContent = FINISHED[about.mode];
   if (about.mode === "blind") {
     byId("label-title").textContent = "Which class is it?";
     byId("tally-title").textContent = "Human level";
