@@ -44,9 +44,9 @@ def test_json_has_the_promised_fields(cli):
     assert len(result["curve"]) == 6
 
 
-def test_the_summary_fits_80_columns_and_names_choices_with_their_flags(cli):
+def test_the_details_fit_80_columns_and_name_choices_with_their_flags(cli):
     patients(1500).write_csv("train.csv")
-    text = cli("run", "train.csv").out
+    text = cli("run", "train.csv", "--details").out
     assert max(map(len, text.splitlines())) <= 80
     for phrase in ("looking for: sick", "always saying “well”", "said sick", "Learning curve", "sealed test"):
         assert phrase in text

@@ -38,7 +38,7 @@ class TellingWords:
         """How many of a sample of the class's rows hold each word, and the sample's size."""
         if label not in self._counts:
             rows = np.flatnonzero(self._data.truth == label)
-            rows = rows[:: max(math.ceil(len(rows) / ROWS_A_CLASS), 1)]
+            rows = np.random.default_rng(0).choice(rows, min(len(rows), ROWS_A_CLASS), replace=False)
             cells = [self._data.frame[name].gather(rows).str.slice(0, LONGEST) for name in self._texts]
             texts = pl.select(pl.concat_str(cells, separator=" ")).to_series().str.to_lowercase()
             words = texts.str.extract_all(_WORD).list.unique().explode().drop_nulls().alias("word")

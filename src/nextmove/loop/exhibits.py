@@ -17,7 +17,6 @@ from nextmove.metrics.decision import Threshold
 from nextmove.report.exhibits import Exhibit, Exhibits
 from nextmove.report.rows import Room, RowView, row_view
 
-# With at most ten groups, these bound the report's size whatever the data's.
 ROOM = Room(characters=240, cells=8, image_side=160, keeps_lines=False)
 OF_A_GROUP, OF_AN_IMAGE_GROUP, MISTAKES, SUSPECTS = 3, 6, 6, 6
 
@@ -46,7 +45,8 @@ def exhibits_of(
     def of_group(group: ErrorGroup) -> tuple[Exhibit, ...]:
         is_member = ids.is_in(pl.Series(group.ids).implode()).to_numpy()
         has_images = any(column.kind is Kind.IMAGE for column in data.schema.columns)
-        return examples(wrong[is_member], OF_AN_IMAGE_GROUP if has_images else OF_A_GROUP, group.traits)
+        count = OF_AN_IMAGE_GROUP if has_images else OF_A_GROUP
+        return examples(wrong[is_member], count, (*group.traits, group.description))
 
     groups = tuple(map(of_group, result.groups)) if isinstance(result.groups, tuple) else ()
     doubted = []

@@ -1,6 +1,6 @@
 """What the HTML report shows beyond a result's JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nextmove.diagnose.stops import Stops
 from nextmove.report.rows import RowView
@@ -24,4 +24,8 @@ class Exhibits:
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.groups or self.mistakes or self.suspects)
+        return any((*self.groups, self.mistakes, self.suspects))
+
+    def fewer(self, most: int) -> "Exhibits":
+        groups = tuple(rows[:most] for rows in self.groups)
+        return replace(self, groups=groups, mistakes=self.mistakes[:most], suspects=self.suspects[:most])

@@ -23,6 +23,7 @@ from nextmove.report.promise import NOUNS
 from nextmove.report.rows import label
 from nextmove.report.svg import interval, linear_axis, ruler
 
+MOST_BYTES = 2_500_000
 MOST_CLASSES, LONGEST_SENTENCE = 10, 1000
 ALARMS = ("leak", "broken_promise", "reversed_score")  # the findings that go above the verdict
 SHORT_NAME = 12  # a matrix with a longer class name numbers its columns
@@ -38,7 +39,12 @@ class Matrix:
 
 def report_html(fields: Fields, exhibits: Exhibits, examples: bool = True) -> str:
     """Without `examples` it holds no row's id, text, values or image."""
-    exhibits = exhibits if examples else Exhibits(exhibits.stops, title=exhibits.title)
+    page = _page(fields, exhibits if examples else exhibits.fewer(0))
+    # Every other part is bounded well below this.
+    return page if len(page.encode(errors="replace")) < MOST_BYTES else _page(fields, exhibits.fewer(1))
+
+
+def _page(fields: Fields, exhibits: Exhibits) -> str:
     script, metric = asset("report.js"), Metric(fields["metric"]["name"])
     by_f1 = sorted(
         ((name, own) for name, own in fields["by_class"].items() if own["rows"]),

@@ -1,10 +1,9 @@
 """Plain text for a terminal 80 columns wide. It reads the same in a log, a pipe or a notebook."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 WIDTH = 80
 LONGEST_NAME = 32
@@ -28,11 +27,18 @@ def unbroken(text: str) -> str:
 
 
 def paragraph(text: str, lead: str = "", width: int = WIDTH) -> list[str]:
-    lines = textwrap.wrap(
-        harmless(text), width, initial_indent=lead, subsequent_indent=" " * len(lead),
-        break_on_hyphens=False, break_long_words=False,
-    )  # fmt: skip
-    return [line.replace(_HELD_SPACE, " ") for line in lines]
+    """Wrapped by the cells that characters take, which is two each in Chinese."""
+    room = width - len(lead)
+    lines: list[str] = []
+    for gap, word in re.findall("( *)([^ ]+)", harmless(text)):
+        if lines and cell_len(lines[-1] + gap + word) <= room:
+            lines[-1] += gap + word
+        else:
+            # A flag must stay whole, to be pasted.
+            lines += [word] if word.startswith(("--", "[", "nextmove")) else chop_cells(word, room)
+    return [
+        (" " * len(lead) if at else lead) + line.replace(_HELD_SPACE, " ") for at, line in enumerate(lines)
+    ]
 
 
 def clipped(lines: list[str], most: int, width: int = WIDTH) -> list[str]:

@@ -54,7 +54,7 @@ def row_view(
     traits: Sequence[str] = (),
 ) -> RowView:
     """What the `traits` of an error group name, words or columns, comes first and is marked."""
-    quoted = [word for trait in traits if "lacks “" not in trait for word in re.findall("“(.+?)”", trait)]
+    quoted = [word for trait in traits for word in re.findall("(?<!lacks )(?<!not )“(.+?)”", trait)]
     columns = [column for column in data.schema.columns if column.kind is not Kind.SOURCE]
     if data.schema.source == "mail":
         columns = sorted(

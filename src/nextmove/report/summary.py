@@ -44,8 +44,8 @@ class _Room:
 # What the lines that are left go to, in order. Each is taken if it fits.
 _WISHES = (
     *(("findings", 1), ("groups", 1), ("categories", 1), ("human_lines", 2), ("warning_lines", 2)),
-    *(("moves", 2), ("findings", 2), ("groups", 2), ("gaps", 1), ("categories", 3), ("human_lines", 4)),
-    *(("warning_lines", 4), ("moves", 3), ("suspect_lines", 1), ("groups", 3), ("group_lines", 2)),
+    *(("gaps", 1), ("moves", 2), ("findings", 2), ("groups", 2), ("categories", 3), ("human_lines", 4)),
+    *(("group_lines", 2), ("warning_lines", 4), ("suspect_lines", 1), ("moves", 3), ("groups", 3)),
     *(("findings", 4), ("moves", 4), ("groups", 4), ("categories", 6), ("other_moves", 1)),
 )
 

@@ -64,7 +64,7 @@ def group_deck(past: PastRun, number: int, count: int, seed: int) -> Deck:
     if not len(dealt := _shuffled(past, members, seed)):
         raise InputError(f"The data no longer has the rows of group {number}. Run again.")
     title, cards = f"{_title(count, dealt)}: {group['description']}", _cards(past, dealt[:count])
-    return Deck(title, Mode.SORT, past.finder, cards, past, dealt, tuple(group["traits"]))
+    return Deck(title, Mode.SORT, past.finder, cards, past, dealt, (*group["traits"], group["description"]))
 
 
 def suspects_deck(past: PastRun, count: int) -> Deck:
