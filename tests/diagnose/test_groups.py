@@ -187,7 +187,7 @@ def test_columns_that_restate_the_prediction_are_left_out():
     )
     result = audit(rows, predicted=None, score="p", threshold=0.5)
     assert [group.traits for group in result.error_groups] == [("region = east",)]
-    assert "'ok', 'other', 'said', 'sure'" in repr(result)
+    assert "'ok', 'other', 'said', 'sure'" in result.to_text(details=True)
     assert audit(rows, predicted=None, score="p", threshold=0.5, keep="ok").error_groups[0].share > 0.3
 
 
@@ -220,7 +220,7 @@ def test_too_little_to_search_says_what_is_missing():
 
 def test_a_column_that_cannot_be_read_does_not_stop_an_audit():
     rows = mistaken(table())[0].with_columns(joined=pl.Series(["01/02/2024", "03/04/2024"] * (ROWS // 2)))
-    assert "left out 'joined'" in repr(audit(rows))
+    assert "left out 'joined'" in audit(rows).to_text(details=True)
 
 
 def test_a_trait_of_most_rows_is_a_group_if_the_others_are_nearly_free_of_mistakes():

@@ -38,7 +38,7 @@ def test_a_learner_that_is_too_simple_is_high_bias_without_a_target():
     result = run(INPUTS, 9 * CROSSED + NOISE > 0, learner="linear")
     curves = {one["learner"]: one["values"] for one in result.to_dict()["learner_curves"]["curves"]}
     assert result.verdict == "high_bias" and curves["boosting"][-1] > curves["linear"][-1] + 0.1
-    assert "a linear, b boosting, c extra-trees" in " ".join(repr(result).split())
+    assert "a linear, b boosting, c extra-trees" in " ".join(result.to_text(details=True).split())
 
 
 def test_many_columns_and_few_rows_are_high_variance():
@@ -147,7 +147,7 @@ def test_a_model_that_is_learning_beneath_the_floor_of_f1_is_not_told_that_rows_
     texts = [" ".join(f"w{word}" for word in own) for own in words]
     rows = pl.DataFrame({"text": texts, "label": random.normal(size=5000)[words].sum(axis=1) > 0})
     result = nextmove.run(rows, target=target, workspace=None)
-    assert result.verdict == "high_variance" and "out of reach" not in repr(result)
+    assert result.verdict == "high_variance" and "out of reach" not in result.to_text(details=True)
 
 
 def test_a_curve_that_takes_off_late_is_high_variance():

@@ -143,13 +143,13 @@ def test_audit_takes_every_goal_on_raw_scores(goal, headline):
     result = nextmove.audit(frame, label="truth", score="p", **goal)
     assert result.met and result.to_dict()["metric"]["name"] == headline
     assert -4 < result.threshold < 3 and "calibration" not in result.to_dict()
-    assert max(map(len, str(result).splitlines())) <= 80
+    assert max(map(len, f"{result}\n{result.to_text(details=True)}".splitlines())) <= 80
 
 
 def test_with_nothing_flagged_precision_is_undefined():
     result = nextmove.audit(scored(), label="truth", score="p", threshold=1)
     assert result.to_dict()["precision"] == {"value": None, "low": None, "high": None}
-    assert "precision  undefined" in str(result)
+    assert "precision  undefined" in result.to_text(details=True)
 
 
 def test_audit_names_a_reversed_score_and_counts_missing_ones():

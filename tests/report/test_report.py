@@ -173,7 +173,7 @@ def test_the_summary_fits_one_screen(cli, flags):
     patients(1500).with_columns(pl.col("label").replace("sick", "病気" * 30)).write_csv("train.csv")
     text = cli("run", "train.csv", "--learner", "linear", *(flags or "--label label").split()).out
     assert_one_screen(text)
-    assert "Next moves" in text and text.endswith("Report: nextmove-work/runs/1/report.html\n")
+    assert "Next moves" in text and "Report: nextmove-work/runs/1/report.html" in text.splitlines()[-1]
 
 
 def test_a_leak_and_every_kind_of_finding_show_on_a_crowded_screen():

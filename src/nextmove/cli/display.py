@@ -21,6 +21,7 @@ Examples = Annotated[
     bool, Option(" /--no-examples", show_default=False, help="Keep rows of the data out of the report.")
 ]
 
+MORE = "   --details prints more"
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
 
@@ -77,16 +78,21 @@ def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields, allow_nan=False))
 
 
-def print_result(result: "Result", as_json: bool, details: bool = False, report: Path | None = None) -> None:
-    from nextmove.report.layout import harmless
+def print_result(
+    result: "Result", as_json: bool, details: bool | None = None, report: Path | None = None
+) -> None:
+    """`details` is None for a command that has no such flag."""
+    from nextmove.report.layout import WIDTH, harmless
 
     if as_json:
         print_json(result.to_dict() | ({"report": str(report)} if report else {}))
         return
-    print(result.to_text(details=details))
+    print(result.to_text(details=bool(details)))
     if report:
-        print(f"\nReport: {harmless(str(report))}")
+        line = f"Report: {harmless(str(report))}"
+        has_hint = details is False and len(line) + len(MORE) <= WIDTH
+        print(f"\n{line}{MORE.rjust(WIDTH - len(line)) * has_hint}")
 
 
-def print_run(run: "Run", as_json: bool, details: bool = False) -> None:
+def print_run(run: "Run", as_json: bool, details: bool | None = None) -> None:
     print_result(run, as_json, details, run.report)
