@@ -91,7 +91,7 @@ def test_no_examples_leaves_every_row_out_and_the_page_says_which_it_is(cli):
         "train.csv"
     )
     whole = Path(cli("run", "train.csv", "--json").json["report"]).read_text()
-    assert "privateword" in whole and "#caseno" in whole and "holds example rows" in whole
+    assert "privateword" in whole and "id caseno" in whole and "holds example rows" in whole
     assert Path(cli("report", "-o", "copy.html", "--json").json["report"]).read_text() == whole
     for command in (
         "report --no-examples",
@@ -187,3 +187,29 @@ def test_a_leak_and_every_kind_of_finding_show_on_a_crowded_screen():
     for words in ("SUSPECTED LEAK", "--ignore after", "Cannot promise", "rare class", "the first move"):
         assert words in " ".join(text.split())
     assert "Suspected leak" in texts(Page(result.to_html()), "header + .warning")[0]
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        np.zeros(200),
+        np.full(200, 7.0),
+        np.arange(200) * 1e-300,
+        1e15 + np.arange(200),
+        (np.arange(200) - 99) * 1e28,
+    ],
+    ids=["zero", "constant", "tiny", "offset", "huge"],
+)
+def test_the_sliders_stops_count_exactly_on_any_scale(scores):
+    frame = patients(200).with_columns(score=scores)
+    stops = nextmove.audit(frame, label="label", score="score", positive="sick").exhibits.stops
+    for label, counts in (("sick", stops.main.hits), ("well", stops.main.alarms)):
+        own = frame.filter(label=label)["score"].to_numpy()
+        assert list(counts) == [np.sum(own >= threshold) for threshold in stops.thresholds]
+    assert len(set(stops.main.hits)) > 10 or np.ptp(scores) == 0
+
+
+def test_an_audit_that_cannot_store_its_report_still_prints(cli):
+    patients().write_csv("scores.csv")
+    finished = cli("audit", "scores.csv", "--score", "dose", "-w", "scores.csv/w", "--json")
+    assert "report" not in finished.json and "Give -o FILE" in finished.err

@@ -55,7 +55,7 @@ def test_tags_and_corrections_by_keyboard_outlive_a_reload_a_restart_and_a_run(c
     before = nextmove.run("train.csv", learner="linear", test_share=0)
     with reviewing("nextmove-work") as server:
         page = opened(context, server.url)
-        row = page.locator("#id").inner_text()[1:]
+        row = page.locator("#id").inner_text().removeprefix("id ")
         said = before.held_out.filter(id=row)["label"].item()
         type_keys(page, "tlow dose\ntborderline\nm\n1\n2u\n")
         expect(page.locator("#place")).to_contain_text("4 of")
@@ -99,6 +99,20 @@ def test_tags_and_corrections_by_keyboard_outlive_a_reload_a_restart_and_a_run(c
     ]
 
 
+def test_a_change_that_fails_is_shown_as_not_saved_and_holds_the_page(browser, context):
+    patients().write_csv("train.csv")
+    nextmove.run("train.csv", learner="linear")
+    # Chromium logs the failed request, so this page is not a watched one.
+    with reviewing("nextmove-work") as server, browser.new_context() as unwatched:
+        page = opened(unwatched, server.url)
+        server.kill()
+        server.wait()
+        type_keys(page, "tlost\n\n")
+        expect(page.locator("#problem")).to_contain_text("has stopped")
+        assert (page.inner_text("#status"), page.inner_text("#place")[:4]) == ("Not saved", "1 of")
+        assert chosen(page, "categories").count() == 0
+
+
 def test_the_sliders_counts_equal_those_of_evaluate(context):
     patients().write_csv("train.csv")
     patients(300, seed=1).write_csv("test.csv")
@@ -131,7 +145,7 @@ def test_hostile_text_labels_columns_and_file_names_stay_text(context):
         expect(chosen(page, "classes")).to_have_text([MARKUP])
         for own in (page, opened(context, nextmove.run(name, learner="linear").report)):
             assert own.locator("img, u").count() == 0
-            assert all(text in own.inner_text("body") for text in (MARKUP, "<u>{{7*7}}", "#<i>"))
+            assert all(text in own.inner_text("body") for text in (MARKUP, "<u>{{7*7}}", "id <i>"))
         page.close()
     notebook = context.new_page()
     notebook.set_content(f"<h1>A notebook</h1>{result._repr_html_()}")

@@ -53,11 +53,22 @@ def _without_rows(stored: StoredRun) -> str:
         ) from error
 
 
-def audit_keeper(output: Location | None, workspace: Location, data: Location) -> Callable[[str], Path]:
+def audit_keeper(
+    output: Location | None, workspace: Location, data: Location
+) -> Callable[[str], Path | None]:
     """What writes an audit's report. The place is checked now, before the work."""
     if output is None:
-        return partial(keep_audit, Workspace(Path(workspace)))
+        return partial(_kept_if_possible, Workspace(Path(workspace)))
     return partial(write_page, _checked(output, workspace, Path(data)))
+
+
+def _kept_if_possible(store: Workspace, page: str) -> Path | None:
+    """An audit needs no workspace, so a folder that cannot be written to does not cost its result."""
+    try:
+        return keep_audit(store, page)
+    except OSError as error:
+        progress.notice(f"No report was written ({error}). Give -o FILE.")
+        return None
 
 
 def _checked(output: Location, workspace: Location, *inputs: Path) -> Path:

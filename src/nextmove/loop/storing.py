@@ -22,8 +22,9 @@ def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[st
     )
     if "parent" in origin and not store.run(origin["parent"]).summary().get("examples", True):
         summary["examples"] = False
-    result = replace(result, exhibits=replace(result.exhibits, title=title_of(summary["inputs"].get("data"))))
-    page = report_html(summary, result.exhibits, summary.get("examples", True))
+    exhibits = result.exhibits if summary.get("examples", True) else result.exhibits.fewer(0)
+    result = replace(result, exhibits=replace(exhibits, title=title_of(summary["inputs"].get("data"))))
+    page = report_html(summary, result.exhibits)
     with store.new_run() as draft:
         with replacing(draft.folder / SUMMARY) as file:
             file.write(json.dumps(summary, allow_nan=False).encode())

@@ -11,6 +11,7 @@ from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.diagnose.verdict import Code
 from nextmove.metrics.figures import figure, gain_words
+from nextmove.metrics.goal import Metric
 from nextmove.report.layout import WIDTH, columns, name, paragraph, unbroken
 
 MOST_GROUPS, MOST_SUSPECTS = 4, 5
@@ -93,6 +94,13 @@ def suspect_lines(result: Diagnosis) -> list[str]:
         given, suggested = (name(classes[own[at]], 22) for own in (suspects.given, suspects.suggested))
         lines.append(name(f"  {_id(suspects.ids[at])}: {given} → {suggested}? {shown}", WIDTH))
     return lines
+
+
+def best_guess(metric: Metric, guesses: list[tuple[float | None, str]]) -> tuple[float | None, str] | None:
+    """Of scores and the classes that reach them. None under a promise, which a constant answer breaks."""
+    if metric in (Metric.PRECISION, Metric.RECALL):
+        return None
+    return max(guesses, key=lambda guess: metric.sign * (guess[0] or 0))
 
 
 def slip_words(suspects: Suspects) -> str:

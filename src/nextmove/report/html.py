@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -16,6 +17,7 @@ from nextmove.base.phrases import counted, percent, shortened
 from nextmove.metrics.estimate import Estimate, Gain
 from nextmove.metrics.figures import figure, gain_words, with_interval
 from nextmove.metrics.goal import Metric
+from nextmove.report.advice import best_guess
 from nextmove.report.charts import Fields, calibration_figure, capital, learning_figures, tradeoff_figure
 from nextmove.report.exhibits import Exhibits
 from nextmove.report.layout import harmless
@@ -55,7 +57,7 @@ def _page(fields: Fields, exhibits: Exhibits) -> str:
         result=fields | {"mistakes": sum(sum(row) - row[at] for at, row in enumerate(fields["confusion"]))},
         alarms=[found for found in fields["findings"] if found["code"] in ALARMS],
         has_marks=any(row.view.has_marks for rows in (*exhibits.groups, exhibits.mistakes) for row in rows),
-        guess=max(fields["baselines"], key=lambda one: metric.sign * (one["metric"] or 0)),
+        guess=best_guess(metric, [(one["metric"], one["label"]) for one in fields["baselines"]]),
         exhibits=exhibits,
         metric=metric.words,
         noun=NOUNS[fields.get("source", "table")],
@@ -100,11 +102,24 @@ def _environment() -> Environment:
         "counted": counted,
         "name": label,
         "wrapped": lambda name: Markup("_<wbr>").join(label(name).split("_")),
-        "sentence": lambda text: harmless(shortened(text, LONGEST_SENTENCE)),
+        "plain": _plain,
+        "sentence": _sentence,
         "capital": capital,
     }
     environment.filters.update(filters)
     return environment
+
+
+def _plain(text: str) -> str:
+    return harmless(shortened(text, LONGEST_SENTENCE))
+
+
+def _sentence(text: str) -> Markup:
+    """With its first few flags set as code, so that no line breaks inside one."""
+    pieces = re.split(r"(?<!\S)(--[a-z][a-z-]+)", _plain(text), maxsplit=4)
+    return Markup().join(
+        Markup("<code>{}</code>").format(one) if at % 2 else one for at, one in enumerate(pieces)
+    )
 
 
 def _move_scale(fields: Fields) -> dict[str, Any]:

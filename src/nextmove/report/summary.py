@@ -13,7 +13,7 @@ from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.confusion import confused_pairs
 from nextmove.metrics.figures import as_given, figure, with_interval
 from nextmove.metrics.goal import Aim, Metric
-from nextmove.report.advice import category_lines, slip_words, verdict_sentence
+from nextmove.report.advice import best_guess, category_lines, slip_words, verdict_sentence
 from nextmove.report.layout import WIDTH, clipped, columns, name, paragraph, unbroken
 from nextmove.report.moves import move_lines
 from nextmove.report.promise import goal_statement
@@ -98,8 +98,8 @@ def _figures(result: Diagnosis) -> list[str]:
     first += [f"{title} {figure(own.value)}" for title, own in others.items() if title != headline]
     if goal.aim is Aim.MAX_FPR and card.rates:
         first.append(f"false alarms {percent(card.rates.false_positive_rate.value or 0)}")
-    guess = max(card.guesses, key=lambda one: goal.metric.sign * (one.metric or 0))
-    second = [f"always saying “{name(result.facts.classes[guess.label], 20)}”: {figure(guess.metric)}"]
+    guess = best_guess(goal.metric, [(one.metric, result.facts.classes[one.label]) for one in card.guesses])
+    second = [f"always saying “{name(guess[1], 20)}”: {figure(guess[0])}"] if guess else []
     if result.test:
         title = "sealed test" if result.facts.test_is_sealed else "test"
         second.insert(0, f"{title}: {with_interval(result.test.card.metric)}")
@@ -126,7 +126,7 @@ def _mistakes(result: Diagnosis, room: _Room) -> list[str]:
             f"No pattern in the {mistakes}" if groups == () else f"{mistakes} in {result.card.rows:,} rows"
         )
         pairs = [
-            [f"{count:,}", f"{name(classes[own])} taken for {name(classes[said], 26)}"]
+            [f"{count:,} ×", f"“{name(classes[own], 26)}” taken for “{name(classes[said], 26)}”"]
             for own, said, count in confused_pairs(result.card.confusion, room.groups)
         ]
         return [_with_hint(title, "nextmove review" * can_review), *(columns(pairs, "><") if pairs else [])]

@@ -55,7 +55,8 @@ def diagnosis_text(result: Diagnosis, reviewed: Reviewed | None = None) -> str:
 def heading_lines(result: Diagnosis) -> list[str]:
     facts, positive = result.facts, result.card.goal.positive
     if len(facts.classes) > 3:
-        mix = f"{len(facts.classes):,} classes of {min(facts.class_rows):,} to {max(facts.class_rows):,} rows"
+        sizes = dict.fromkeys(f"{size(facts.class_rows):,}" for size in (min, max))
+        mix = f"{len(facts.classes):,} classes of {' to '.join(sizes)} rows"
     else:
         shares = zip(facts.classes, facts.class_rows, strict=True)
         mix = ", ".join(f"{name(own)} {percent(count / facts.rows)}" for own, count in shares)

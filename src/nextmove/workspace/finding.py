@@ -1,10 +1,11 @@
 """Find the rows that notes are about, in data that may have been reordered or have other columns by now."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from nextmove.base.arrays import Bools, Rows
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.diagnose.excerpts import excerpt
 from nextmove.trials.identity import cell_keys
@@ -33,51 +34,49 @@ class Finder:
 
     def rows(self, notes: Iterable[Note]) -> dict[Note, int]:
         """One row a note and one note a row, so that a correction never spreads to rows that look alike."""
-        offers = []
-        for note, alike in self._alike(notes).items():
-            offers += [(rank, note, row) for row in alike if (rank := self._rank(note, row, alike))]
         found: dict[Note, int] = {}
         taken: set[int] = set()
-        for _, note, row in sorted(offers, key=lambda offer: offer[0], reverse=True):
+        offers = [
+            offer
+            for own, alike in self._alike(notes)
+            for note in own
+            for offer in self._offers(note, alike, len(own))
+        ]
+        for _, note, row in sorted(offers, key=lambda offer: -offer[0]):
             if note not in found and row not in taken:
                 found[note] = row
                 taken.add(row)
         return found
 
-    def _alike(self, notes: Iterable[Note]) -> dict[Note, list[int]]:
-        """The rows that equal each note's in the columns that both have, if those are most of either's."""
-        by_columns = defaultdict(list)
+    def _alike(self, notes: Iterable[Note]) -> Iterator[tuple[list[Note], Rows]]:
+        """Notes and rows that are equal in the columns that both have, if those are most of either's."""
+        by_columns: dict[frozenset[str], dict[int, list[Note]]] = defaultdict(lambda: defaultdict(list))
         for note in notes:
             shared = frozenset(note.row.cells.keys() & self._cells.keys())
             if shared and 2 * len(shared) >= max(len(note.row.cells), len(self._cells)):
-                by_columns[shared].append(note)
-        alike = {}
-        for shared, own in by_columns.items():
+                by_columns[shared][sum(note.row.cells[name] for name in shared) % 2**64].append(note)
+        for shared, by_key in by_columns.items():
             keys = np.stack([self._cells[name] for name in shared]).sum(axis=0, dtype=np.uint64)
-            wanted = [sum(note.row.cells[name] for name in shared) % 2**64 for note in own]
             rows = defaultdict(list)
-            for row in np.flatnonzero(np.isin(keys, np.array(wanted, np.uint64))).tolist():
+            for row in np.flatnonzero(np.isin(keys, np.array(list(by_key), np.uint64))).tolist():
                 rows[int(keys[row])].append(row)
-            for note, key in zip(own, wanted, strict=True):
-                alike[note] = self._likeliest(note, rows[key], wanted.count(key))
-        return alike
+            yield from ((by_key[key], np.array(own)) for key, own in rows.items())
 
-    def _likeliest(self, note: Note, rows: list[int], rivals: int) -> list[int]:
-        """A table of a few categories has thousands of equal rows: keep enough for every note on them."""
-        if len(rows) <= rivals + 1:
-            return rows
-        places = np.array(rows)
-        merits = 2 * (self.data.ids.gather(places) == note.row.id).to_numpy() + (
-            self.keys[places] == note.row.key
-        )
-        if self.data.labels is not None and note.given in self.data.schema.classes:
-            merits += self.data.labels[places] == self.data.schema.classes.index(note.given)
-        return list(map(int, places[np.argsort(-merits, kind="stable")[: rivals + 1]]))
+    def _offers(self, note: Note, rows: Rows, rivals: int) -> list[tuple[int, Note, int]]:
+        """The likeliest of the rows, each with its merit: enough that every rival note can have one."""
+        has_id = (self.data.ids.gather(rows) == note.row.id).to_numpy()
+        has_key = np.isin(self.keys[rows], np.array(note.keys, np.uint64))
+        is_given, is_mended = (self._has_label(rows, name) for name in (note.given, note.label))
+        merits = 8 * (has_id & (is_given | is_mended)) + 4 * is_given + 2 * has_key + has_id
+        if np.ptp(self.keys[rows]):
+            # They differ in a new column, so only the id or the whole content says which one was meant.
+            rows, merits = rows[has_id | has_key], merits[has_id | has_key]
+        return [
+            (int(merits[at]), note, int(rows[at])) for at in np.argsort(-merits, kind="stable")[: rivals + 1]
+        ]
 
-    def _rank(self, note: Note, row: int, alike: list[int]) -> tuple[bool, ...] | None:
-        label, has_id = self.given(row), self.data.ids[row] == note.row.id
-        has_key = int(self.keys[row]) in note.keys
-        if not (has_id or has_key) and len(set(self.keys[alike].tolist())) > 1:
-            # They differ in a new column, and nothing says which one was meant.
-            return None
-        return has_id and label in (note.given, note.label), label == note.given, has_key, has_id
+    def _has_label(self, rows: Rows, name: str | None) -> Bools:
+        classes = self.data.schema.classes
+        if self.data.labels is None or name not in classes:
+            return np.zeros(len(rows), np.bool_)
+        return np.asarray(self.data.labels[rows] == classes.index(name))

@@ -158,5 +158,5 @@ def _replay(note: Note, act: str, value: str, given: str | None, wrong: int, run
         note.label, note.given = value, given
     elif act == Act.ANSWER:
         note.answer = value
-    note.is_read |= act != Act.ANSWER
+    note.is_read |= act != Act.ANSWER and given is not None
     note.run, note.saved = run, saved

@@ -12,7 +12,7 @@ const token = location.hash.slice(1);
 const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
 const tab = (sessionStorage.tab = (isReload && sessionStorage.tab) || crypto.randomUUID());
 const cards = new Map();
-let about, state, card, place = 0, tallies = 0, queue = Promise.resolve();
+let about, state, card, place = 0, tallies = 0, failures = 0, queue = Promise.resolve();
 
 async function send(path, body) {
   const request = { headers: { "X-Token": token }, ...(body && { method: "POST", body: JSON.stringify({ ...body, tab }) }) };
@@ -25,14 +25,17 @@ async function send(path, body) {
 const ask = async (path, body) => (await send(path, body)).json();
 
 function complain(error) {
+  failures++;
   byId("problem").textContent = error.message;
   byId("problem").hidden = false;
   byId("status").textContent = "Not saved";
 }
 
 // One action at a time and in order, so that a fast typist's key acts on the row that it was meant for.
+// A failure drops the actions behind it, so that the page stays on the row that was not saved.
 function inTurn(action) {
-  queue = queue.then(action).catch(complain);
+  const known = failures;
+  queue = queue.then(() => known === failures && action()).catch(complain);
 }
 
 function fetchCard(at) {
@@ -45,7 +48,7 @@ async function go(at) {
   card = await fetchCard(at);
   sessionStorage.place = JSON.stringify([token, (place = at)]);
   byId("place").textContent = `${at + 1} of ${about.cards}`;
-  byId("id").textContent = card.id ? `#${card.id}` : "";
+  byId("id").textContent = card.id ? `id ${card.id}` : "";
   drawContent(card.view);
   drawNotes();
   if (at + 1 < about.cards) fetchCard(at + 1).catch(() => {});
