@@ -28,6 +28,7 @@ def browser():
 @pytest.fixture
 def context(browser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nextmove.loop.concluding.next_moves", lambda *_: ())
     with watched(browser) as own:
         yield own
 

@@ -25,6 +25,8 @@ OTHER = {"sick": "well", "well": "sick"}
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Measuring moves takes most of a small run's time, and no test here reads them.
+    monkeypatch.setattr("nextmove.loop.concluding.next_moves", lambda *_: ())
 
 
 def run(frame, **options):
