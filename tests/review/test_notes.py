@@ -243,6 +243,11 @@ def test_picked_rows_are_labelled_exported_and_trained_on(cli):
     assert cli("review", "--rows", "picked.csv", "--export", "done.csv", "--json").json["rows"] == 4
     assert pl.read_csv("done.csv")["label"].to_list() == ["sick", None, "well", "sick"]
     assert Path("picked.csv").read_bytes() == before
+    Path("nextmove-work/notes.sqlite").unlink()
+    typed = open_desk(rows="done.csv")
+    assert [card["label"] for card in typed.state()["cards"]] == ["sick", None, "well", "sick"]
+    typed.change(0, "label", "well", "tab")
+    assert typed.table()["label"].fill_null("").to_list() == ["well", "", "well", "sick"]
     after = cli("run", "train.csv", "--add", "done.csv", "--json").json
     assert after["rows"] == 403 and "corrections" not in str(after["choices"])
 

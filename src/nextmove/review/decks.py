@@ -31,6 +31,7 @@ class Card:
     chance: float | None = None  # of what was said
     is_wrong: bool = False  # a mistake of the run
     why: str | None = None  # it was dealt
+    typed: str | None = None  # the label that a picked row has in its file
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,10 +122,10 @@ class Desk:
 
     def _noted(self, card: Card, note: Note | None) -> dict[str, Any]:
         if note is None:
-            return {"tags": [], "label": None, "read": False}
+            return {"tags": [], "label": card.typed, "read": card.typed is not None}
         if self.deck.mode is Mode.BLIND:
             return {"tags": [], "label": note.answer, "read": note.answer is not None}
-        own = note.label if note.given == self.deck.finder.given(card.row) else None
+        own = (note.label if note.given == self.deck.finder.given(card.row) else None) or card.typed
         is_read = note.is_read if self.deck.mode is Mode.SORT else own is not None
         return {"tags": list(note.tags), "label": own, "read": is_read}
 

@@ -24,7 +24,8 @@ def picked_deck(stored: StoredRun, path: Path) -> Deck:
         raise InputError(f"Row {data.ids[bad[0]]} of {path} is {data.errors[bad[0]]}. Mend it or remove it.")
     # Where an input is called guess or reason, `pick` gives its own column a longer name.
     guesses, reasons = _cells(table, "guess of the model", "guess"), _cells(table, "reason picked", "reason")
-    cards = [Card(row, guesses[row] or None, why=reasons[row] or None) for row in range(len(data))]
+    labels = _cells(table, schema.label or "label", "label")
+    cards = [Card(row, guesses[row], why=reasons[row], typed=labels[row]) for row in range(len(data))]
     return Deck(
         f"{counted(len(cards), 'row')} of {path.name}, to label", Mode.LABEL, Finder(data), cards, table=table
     )
@@ -51,4 +52,4 @@ def _table(path: Path) -> pl.DataFrame:
 
 def _cells(table: pl.DataFrame, *names: str) -> list[str | None]:
     name = next(filter(None, map(Names(table.columns).find, names)), None)
-    return table[name].cast(pl.String).to_list() if name else [None] * len(table)
+    return [cell or None for cell in table[name].cast(pl.String)] if name else [None] * len(table)
