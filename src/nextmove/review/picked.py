@@ -21,7 +21,7 @@ def picked_deck(stored: StoredRun, path: Path) -> Deck:
     schema, table = read_parts(stored.model_path).schema, _table(path)
     data = concat(*stream_inputs(path, schema))
     if data.errors is not None and len(bad := data.errors.is_not_null().arg_true()):
-        raise InputError(f"Row {data.ids[bad[0]]} of {path} is {data.errors[bad[0]]}. Mend it or remove it.")
+        raise InputError(f"Cannot read {path} ({data.errors[bad[0]]}). Mend that row, or remove it.")
     # Where an input is called guess or reason, `pick` gives its own column a longer name.
     guesses, reasons = _cells(table, "guess of the model", "guess"), _cells(table, "reason picked", "reason")
     labels = _cells(table, schema.label or "label", "label")
@@ -52,4 +52,8 @@ def _table(path: Path) -> pl.DataFrame:
 
 def _cells(table: pl.DataFrame, *names: str) -> list[str | None]:
     name = next(filter(None, map(Names(table.columns).find, names)), None)
-    return [cell or None for cell in table[name].cast(pl.String)] if name else [None] * len(table)
+    return (
+        [cell or None for cell in table[name].cast(pl.String).str.strip_chars()]
+        if name
+        else [None] * len(table)
+    )
