@@ -35,7 +35,7 @@ def test_threshold_gives_what_a_run_with_that_goal_gives_and_trains_nothing(
     nextmove.run(patients(2000), min_recall=0.5, **options)
     monkeypatch.delattr(Trainer, "fit")
     changed = nextmove.threshold(workspace=tmp_path / "w", **goal)
-    takes_the_data = dict.fromkeys(("run", "error_groups", "skipped", "learner_curves"))
+    takes_the_data = dict.fromkeys(("run", "report", "error_groups", "skipped", "learner_curves"))
     assert changed.to_dict() | takes_the_data == direct.to_dict() | takes_the_data
     assert changed.number == 3 and "takes the data" in changed.to_dict()["skipped"]["error_groups"]
     assert changed.to_dict()["metric"]["name"] == headline
@@ -143,13 +143,13 @@ def test_audit_takes_every_goal_on_raw_scores(goal, headline):
     result = nextmove.audit(frame, label="truth", score="p", **goal)
     assert result.met and result.to_dict()["metric"]["name"] == headline
     assert -4 < result.threshold < 3 and "calibration" not in result.to_dict()
-    assert max(map(len, str(result).splitlines())) <= 80
+    assert max(map(len, f"{result}\n{result.to_text(details=True)}".splitlines())) <= 80
 
 
 def test_with_nothing_flagged_precision_is_undefined():
     result = nextmove.audit(scored(), label="truth", score="p", threshold=1)
     assert result.to_dict()["precision"] == {"value": None, "low": None, "high": None}
-    assert "precision  undefined" in str(result)
+    assert "precision  undefined" in result.to_text(details=True)
 
 
 def test_audit_names_a_reversed_score_and_counts_missing_ones():
