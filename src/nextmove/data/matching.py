@@ -115,12 +115,16 @@ def _require_columns(cells: Cells, schema: Schema) -> None:
         )
 
 
-def _label_column(names: Names, schema: Schema, options: ReadOptions) -> str:
+def label_column(names: Names, schema: Schema, options: ReadOptions) -> str | None:
     if options.label is not None:
         return names.require(options.label)
     inputs = Names(column.name for column in schema.columns)
     usual = [name for name in map(names.find, sorted(LABEL_NAMES)) if name and not inputs.find(name)]
-    if found := names.find(schema.label) or (usual[0] if len(usual) == 1 else None):
+    return names.find(schema.label) or (usual[0] if len(usual) == 1 else None)
+
+
+def _label_column(names: Names, schema: Schema, options: ReadOptions) -> str:
+    if found := label_column(names, schema, options):
         return found
     raise InputError(
         f"The data has no label column {schema.label or 'label'!r}. Name its label column with --label COL."

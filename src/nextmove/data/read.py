@@ -1,6 +1,6 @@
 """The three ways to read data: to train on, to measure a model with, and to score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import groupby
@@ -59,6 +59,16 @@ def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterato
             yield from match_inputs(cast(Iterator[Cells], parts), schema, options, request)
         else:
             yield from (partial(_parsed, cast(Batch, part), schema, options, request) for part in parts)
+
+
+def raw_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Cells]:
+    """The batches of `stream_inputs` before they are typed, for `typed`. Labels may be among them."""
+    request = _request(options, schema, 1, labelled=False)
+    return (part if isinstance(part, Cells) else part.cells() for part in read_cells(source, request))
+
+
+def typed(batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
+    return match_inputs(batches, schema, options, Request(labelled=False))
 
 
 def _parsed(batch: Batch, schema: Schema, options: ReadOptions, request: Request) -> Dataset:

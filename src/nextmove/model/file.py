@@ -18,6 +18,7 @@ from nextmove.metrics.decision import Likeliest, Shortfall, Threshold
 from nextmove.metrics.goal import Aim, Goal, Metric
 from nextmove.model.calibration import Calibration
 from nextmove.model.parts import Parts
+from nextmove.model.reference import Gauge, Reading, Reference
 from nextmove.model.soundness import check_sound
 from nextmove.networks.body import Body
 from nextmove.recipe.recipe import LEARNERS, Recipe
@@ -48,6 +49,9 @@ MODEL_FILE = Format(
         "shortfall": Shortfall,
         "threshold": Threshold,
         "likeliest": Likeliest,
+        "reference": Reference,
+        "gauge": Gauge,
+        "reading": Reading,
     },
     "Copy or export it again, or train a new one with `nextmove run`.",
 )
@@ -56,5 +60,12 @@ MODEL_FILE = Format(
 def read_parts(path: Path) -> Parts:
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Write one with `nextmove export FILE`.")
-    parts: Parts = MODEL_FILE.read(path, check_sound)
+    parts: Parts = MODEL_FILE.read(path, _check)
     return parts
+
+
+def _check(parts: Parts) -> None:
+    check_sound(parts)
+    columns = {column.name for column in parts.schema.columns}
+    if parts.reference and not parts.reference.is_sound(columns, len(parts.schema.classes)):
+        raise ValueError("its drift reference does not fit its columns")

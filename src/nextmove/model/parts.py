@@ -12,6 +12,7 @@ from nextmove.learners.network import NetworkMember
 from nextmove.metrics.decision import Decision
 from nextmove.metrics.goal import Goal
 from nextmove.model.calibration import Calibration
+from nextmove.model.reference import Reference
 from nextmove.networks.body import Body
 from nextmove.recipe.recipe import Recipe
 
@@ -28,6 +29,7 @@ class Parts:
     goal: Goal
     decision: Decision
     leaks: tuple[str, ...] = ()  # columns suspected of giving the label away, which the user has not settled
+    reference: Reference | None = None  # for `monitor`
 
     @property
     def bodies(self) -> list[Body]:

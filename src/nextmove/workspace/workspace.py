@@ -23,7 +23,7 @@ class StoredRun:
     folder: Path
 
     def summary(self) -> dict[str, Any]:
-        return _read_object(self.folder / SUMMARY, "Remove that run's folder, or restore it from a copy.")
+        return read_object(self.folder / SUMMARY, "Remove that run's folder, or restore it from a copy.")
 
     @property
     def model_path(self) -> Path:
@@ -55,7 +55,7 @@ class Workspace:
         self.cache = folder / "cache"
         marker = folder / WORKSPACE_MARKER
         if marker.exists():
-            version = _read_object(marker, f'Restore it: it should hold {{"format": {FORMAT}}}.').get(
+            version = read_object(marker, f'Restore it: it should hold {{"format": {FORMAT}}}.').get(
                 "format"
             )
             if version != FORMAT:
@@ -127,7 +127,7 @@ class Workspace:
         )
 
 
-def _read_object(path: Path, remedy: str) -> dict[str, Any]:
+def read_object(path: Path, remedy: str) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError) as error:

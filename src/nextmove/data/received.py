@@ -1,0 +1,107 @@
+"""Inputs that a stranger sent. They never name a file, and one request's never change how another's read."""
+
+import base64
+import re
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from nextmove.base.errors import InputError
+from nextmove.data import frames
+from nextmove.data.cells import Cells, Names, numbered
+from nextmove.data.combine import concat
+from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.data.documents import Batch, Document
+from nextmove.data.images import looks_like_image
+from nextmove.data.read import typed
+
+MOST_OTHER_KEYS = 1000  # of a request, beyond the model's columns
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
+_LARGEST = 1e308
+
+
+class Received(NamedTuple):
+    """The rows or documents of one request."""
+
+    items: Sequence[Any]
+    shape: Hashable | None  # requests with equal shapes can be read as one; None must be read alone
+
+
+def takes_text(schema: Schema) -> bool:
+    return schema.source == "mail" or [column.kind for column in schema.columns] == [Kind.TEXT]
+
+
+def documents(contents: Sequence[bytes], source: str, schema: Schema) -> Received:
+    """Raw messages, texts or images, by `source`: "mail", "text" or "image"."""
+    if source == "image" and [column.kind for column in schema.columns] != [Kind.IMAGE]:
+        raise InputError("The model does not score a bare image. Send rows with its columns.")
+    return Received([Document(f"input {at}", source, one) for at, one in enumerate(contents, 1)], source)
+
+
+class Receiver:
+    """Reads requests for one model."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._remembered = lru_cache(32)(self._kinds)
+
+    def rows(self, rows: object) -> Received:
+        """From JSON. An image is written in base64."""
+        if not isinstance(rows, list) or not all(type(row) is dict and row for row in rows):
+            raise InputError('"rows" must be a list of objects, each with a value for every column.')
+        names = tuple(rows[0] if len(rows) == 1 else dict.fromkeys(name for row in rows for name in row))
+        if len(names) > len(self._schema.columns) + MOST_OTHER_KEYS:
+            raise InputError(f"The rows have {len(names):,} keys. Send only the model's columns.")
+        is_short = sum(map(len, names)) < 100_000
+        kinds = (self._remembered if is_short else self._kinds)(names)
+        is_plain, tidy = True, []
+        for row in rows:
+            cells = {}
+            for name, kind in kinds:
+                value = row.get(name)
+                if value is None or (type(value) is str and kind is Kind.TEXT):
+                    pass
+                elif kind is Kind.NUMBER:
+                    if type(value) in (int, float) and not abs(value) > _LARGEST:
+                        value = float(value)
+                    else:
+                        is_plain = False
+                elif kind is Kind.TIME:
+                    is_plain &= type(value) is str and _ISO_TIME.fullmatch(value) is not None
+                elif kind is Kind.IMAGE:
+                    value = _image(name, value)
+                else:
+                    value = frames.cell_text(value)
+                cells[name] = value
+            tidy.append(cells)
+        # How 1,234 or 01/02/2024 is read depends on the rows beside it.
+        return Received(tidy, names if is_plain else None)
+
+    def read(self, requests: Sequence[Received]) -> Dataset:
+        """The rows of requests of one shape, in order. An unreadable row has `errors` set."""
+        items = [item for request in requests for item in request.items]
+        if isinstance(items[0], Document):
+            cells = Batch(items, None).cells()
+        else:
+            cells = Cells(frames.from_rows(items), numbered("row"), is_file=False, folders=())
+        return concat(*typed([cells], self._schema))
+
+    def _kinds(self, keys: tuple[str, ...]) -> list[tuple[str, Kind]]:
+        """TEXT stands for every kind that is read from a string as it is."""
+        names = Names(keys)
+        known = {names.find(column.name): column.kind for column in self._schema.columns}
+        as_text = (Kind.CATEGORY, Kind.SOURCE, None)
+        return [(key, Kind.TEXT if known.get(key) in as_text else known[key]) for key in keys]
+
+
+def decoded(name: str, value: object) -> bytes:
+    try:
+        return base64.b64decode(value, validate=True)  # type: ignore[arg-type]
+    except (ValueError, TypeError):
+        raise InputError(f"{name!r} is not base64. Send the file's bytes in base64, not its name.") from None
+
+
+def _image(name: str, value: object) -> bytes:
+    if not looks_like_image(content := decoded(name, value)):
+        raise InputError(f"{name!r} is not a PNG, JPEG, WebP, BMP, TIFF or GIF image. Send one, in base64.")
+    return content

@@ -1,0 +1,1 @@
+"""Drift and performance of new rows, against the reference in a model."""

@@ -1,0 +1,80 @@
+"""Labels that people gave to new rows, with those rows."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nextmove.workspace.database import DATABASE, transaction
+from nextmove.workspace.workspace import Workspace
+
+TABLES = """
+CREATE TABLE IF NOT EXISTS feedback (
+    serial INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    label TEXT,
+    row TEXT,
+    withheld INTEGER NOT NULL,
+    learned TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+"""
+
+
+class Lesson(NamedTuple):
+    key: str  # of the row's content
+    label: str | None  # None forgets the row
+    row: str  # JSON
+    withheld: bool  # from training, so that it can judge a promotion
+
+
+@dataclass
+class Learned:
+    new: int = 0
+    repeated: int = 0
+    corrected: int = 0
+    forgotten: int = 0
+    total: int = 0  # rows of feedback in the workspace
+
+
+@contextmanager
+def locked(store: Workspace) -> Iterator[sqlite3.Connection]:
+    with transaction(store.folder, TABLES) as database:
+        yield database
+
+
+def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
+    """All are on disk when this returns, or none is."""
+    tally = Learned()
+    with locked(store) as database:
+        database.execute("PRAGMA secure_delete = ON")
+        for key, label, row, withheld in lessons:
+            (before,) = database.execute("SELECT label FROM feedback WHERE key = ?", [key]).fetchone() or [None]
+            if label == before:
+                tally.repeated += label is not None
+                continue
+            tally.new += before is None
+            tally.forgotten += label is None
+            tally.corrected += None not in (label, before)
+            # A forgotten row keeps its key, so that one which has trained is never withheld again.
+            database.execute(
+                "INSERT INTO feedback (key, label, row, withheld) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT (key) DO UPDATE SET label = excluded.label, row = excluded.row",
+                [key, label, None if label is None else row, withheld],
+            )
+        (tally.total,) = database.execute("SELECT count(label) FROM feedback").fetchone()
+    return tally
+
+
+def all_lessons(store: Workspace) -> list[Lesson]:
+    """Oldest first."""
+    if not (store.folder / DATABASE).exists():
+        return []
+    with locked(store) as database:
+        query = "SELECT key, label, row, withheld FROM feedback WHERE label IS NOT NULL ORDER BY serial"
+        return [Lesson(*found) for found in database.execute(query)]
+
+
+def release(database: sqlite3.Connection, keys: Iterable[str]) -> None:
+    """From now on these rows may train, and never judge."""
+    database.executemany("UPDATE feedback SET withheld = 0 WHERE key = ?", ([key] for key in keys))
