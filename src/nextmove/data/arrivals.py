@@ -58,7 +58,9 @@ def _lacking(cells: Cells, schema: Schema) -> tuple[str, ...]:
 def _labels(cells: Cells, schema: Schema, options: ReadOptions, is_folder: bool) -> Codes | None:
     if cells.ids is None:
         column = label_column(Names(cells.frame.columns), schema, options)
-        return match_labels(as_text(cells.frame[column]), schema.classes, cells.place).codes if column else None
+        return (
+            match_labels(as_text(cells.frame[column]), schema.classes, cells.place).codes if column else None
+        )
     if not is_folder:
         return None
     # The entry that holds the file or the message: spam/1.eml, or spam.mbox#1.

@@ -63,7 +63,7 @@ def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterato
 
 def raw_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Cells]:
     """The batches of `stream_inputs` before they are typed, for `typed`. Labels may be among them."""
-    request = _request(options, schema, 1, labelled=False)
+    request = request_for(options, schema, 1, labelled=False)
     return (part if isinstance(part, Cells) else part.cells() for part in read_cells(source, request))
 
 

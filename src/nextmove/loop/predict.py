@@ -10,13 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from nextmove.base import progress
-from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.writing import replacing
 from nextmove.data.read import ReadOptions, Source
 from nextmove.loop.inputs import path_of
-from nextmove.loop.stored import check_output, find_model
-from nextmove.model.file import MODEL_FILE
+from nextmove.loop.stored import check_results, find_model
 from nextmove.model.model import Model
 from nextmove.report.predictions import writer_for
 
@@ -58,9 +56,7 @@ def predict(
     found = find_model(model, workspace, run)
     if target:
         source = Path("/dev/stdin") if isinstance(data, str) and data == "-" else path_of(data)
-        check_output(target, filter(None, [source]), workspace)
-        if target.is_file() and MODEL_FILE.is_of(target):
-            raise InputError(f"{target} is a model, and would be overwritten. Write to another file.")
+        check_results(target, filter(None, [source]), workspace)
     found.announce()
     options = ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet)
     tally = Tally(found.origin)

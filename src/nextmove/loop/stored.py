@@ -11,6 +11,8 @@ from nextmove.base.names import DEFAULT_WORKSPACE, WORKSPACE_MARKER, Location
 from nextmove.base.phrases import listing
 from nextmove.model.file import MODEL_FILE
 from nextmove.model.model import Model, load
+from nextmove.workspace.database import DATABASE
+from nextmove.workspace.live import LIVE, live_run
 from nextmove.workspace.workspace import Workspace
 
 
@@ -18,6 +20,7 @@ from nextmove.workspace.workspace import Workspace
 class FoundModel:
     model: Model
     origin: str  # for the user: which model this is
+    run: int | None = None
 
     def announce(self) -> None:
         progress.notice(f"Using {self.origin}.")
@@ -37,7 +40,26 @@ def find_model(model: Model | Location | None, workspace: Location, run: int | N
     if model is not None:
         return FoundModel(load(model), f"the model in {model}")
     stored = Workspace(Path(workspace)).run(run)
-    return FoundModel(load(stored.model_path), f"the model of run {stored.number} in {workspace}")
+    return FoundModel(
+        load(stored.model_path), f"the model of run {stored.number} in {workspace}", stored.number
+    )
+
+
+def find_live(
+    model: Model | Location | None, workspace: Location, run: int | None = None, *, or_latest: bool = False
+) -> FoundModel:
+    """As `find_model`, but by default the promoted one: no experiment may change production."""
+    if model is None and run is None:
+        if live := live_run(Workspace(Path(workspace))):
+            return FoundModel(
+                load(live.model_path), f"the promoted model of run {live.number} in {workspace}", live.number
+            )
+        if not or_latest:
+            raise InputError(
+                f"No model is promoted in {workspace}. Make one live with `nextmove promote`, name another "
+                "workspace with -w DIR, or give --model FILE."
+            )
+    return find_model(model, workspace, run)
 
 
 def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int | None = None) -> FoundModel:
@@ -64,11 +86,20 @@ def check_output(output: Path, inputs: Iterable[Path], workspace: Location) -> N
             raise InputError(
                 f"{output} is part of a workspace's runs, which never change. Write somewhere else."
             )
+        if (folder / WORKSPACE_MARKER).exists() and resolved.name in (LIVE, DATABASE):
+            raise InputError(f"{output} is one of a workspace's own files. Write somewhere else.")
     if not output.is_file():
         return
     for source in (*inputs, *_trained_on(Path(workspace))):
         if source.exists() and (output.samefile(source) or source.resolve() in resolved.parents):
             raise InputError(f"{output} is an input, and would be overwritten. Write to another file.")
+
+
+def check_results(output: Path, inputs: Iterable[Path], workspace: Location) -> None:
+    """As `check_output`, for what is no model and must not replace one."""
+    check_output(output, inputs, workspace)
+    if output.is_file() and MODEL_FILE.is_of(output):
+        raise InputError(f"{output} is a model, and would be overwritten. Write to another file.")
 
 
 def _trained_on(folder: Path) -> Iterator[Path]:

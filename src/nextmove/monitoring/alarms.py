@@ -29,7 +29,11 @@ _READINGS = {
     Reading.CATEGORY: ("feature", False, "{column} = {value}"),
     Reading.WORDS: ("feature", False, "{word}"),
     Reading.NEW_WORDS: ("new_words", True, "over {mark:.0%} of words that the model does not know{such}"),
-    Reading.NEW_CATEGORY: ("new_category", True, "a value of {column} that training hardly or never saw{such}"),
+    Reading.NEW_CATEGORY: (
+        "new_category",
+        True,
+        "a value of {column} that training hardly or never saw{such}",
+    ),
     Reading.MISSING: ("missing", False, "no value in {column}"),
 }
 
@@ -94,7 +98,9 @@ def _of_gauges(parts: Parts, summary: Summary, sieve: Sieve, examples: Examples 
         kind, only_up, _ = _READINGS[gauge.reading]
         if shift := sieve.largest((gauge.hits, gauge.rows), (hits, rows), only_up=only_up):
             names = examples.named(gauge, shift.place) if examples else ""
-            yield _alarm(kind, gauge.column, f"rows have {_held(gauge, shift.place, names)}", shift, gauge.sway)
+            yield _alarm(
+                kind, gauge.column, f"rows have {_held(gauge, shift.place, names)}", shift, gauge.sway
+            )
 
 
 def _held(gauge: Gauge, place: int, names: str) -> str:
@@ -115,7 +121,9 @@ def _of_verdicts(parts: Parts, summary: Summary, sieve: Sieve) -> Iterator[Alarm
     before = (above_marks(reference.scores), held)
     if shift := sieve.largest(before, (summary.scores, summary.rows), smallest=SMALLEST_SCORE_SHIFT):
         of = repr(classes[1]) if len(classes) == 2 else "their likeliest class"
-        yield _alarm("score", None, f"rows have a probability above {SCORE_MARKS[shift.place]} of {of}", shift)
+        yield _alarm(
+            "score", None, f"rows have a probability above {SCORE_MARKS[shift.place]} of {of}", shift
+        )
     said = np.bincount(reference.labels(parts.decision), minlength=len(classes))
     shown = np.arange(len(classes)) if parts.goal.positive is None else np.array([parts.goal.positive])
     if shift := sieve.largest((said[shown], held), (summary.said[shown], summary.rows)):

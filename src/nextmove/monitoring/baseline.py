@@ -115,7 +115,9 @@ def _counted(gauge: Gauge, sample: Readings) -> Gauge:
 
 def _sways(gauges: list[Gauge], rows: Readings, scores: Doubles) -> tuple[dict[str | None, float], float]:
     """Each column's part in the probabilities, by backfitting one step function a column; and the rest."""
-    commonest = np.argsort(-scores.sum(axis=0), kind="stable")[: 1 if scores.shape[1] == 2 else SWAYED_CLASSES]
+    commonest = np.argsort(-scores.sum(axis=0), kind="stable")[
+        : 1 if scores.shape[1] == 2 else SWAYED_CLASSES
+    ]
     left = (scores[:, commonest] - scores[:, commonest].mean(axis=0)).T.copy()
     main = (Reading.NUMBER, Reading.CATEGORY, Reading.LENGTH)
     bins = {gauge.column: rows.bins(gauge) + 1 for gauge in gauges if gauge.reading in main}

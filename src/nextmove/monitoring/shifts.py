@@ -61,4 +61,6 @@ class Sieve:
 def _divergence(share: Doubles, other: Doubles) -> Doubles:
     """Kullback and Leibler's, between two coins."""
     sides = ((share, other), (1 - share, 1 - other))
-    return np.asarray(sum(own * np.log(np.maximum(own, 1e-300) / np.maximum(to, 1e-300)) for own, to in sides))
+    return np.asarray(
+        sum(own * np.log(np.maximum(own, 1e-300) / np.maximum(to, 1e-300)) for own, to in sides)
+    )

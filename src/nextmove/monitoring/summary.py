@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from nextmove.base.arrays import Doubles, Rows
+from nextmove.base.arrays import Codes, Doubles, Rows
 from nextmove.base.errors import InputError
+from nextmove.data.dataset import Dataset
 from nextmove.data.slicing import part_of
-from nextmove.model.model import Scored
 from nextmove.model.parts import Parts
 from nextmove.model.reference import Reference
 from nextmove.monitoring.gauges import Readings, one_score
@@ -62,8 +62,8 @@ def above_marks(scores: np.ndarray) -> Rows:
     return np.asarray((scores[:, None] > SCORE_MARKS).sum(axis=0))
 
 
-def summarise(parts: Parts, scored: Scored) -> Summary:
-    data, chances, said = scored.data, scored.probabilities, scored.predicted
+def summarise(parts: Parts, data: Dataset, chances: Doubles, said: Codes) -> Summary:
+    given = len(data)
     if data.errors is not None:
         rows = np.flatnonzero(data.errors.is_null().to_numpy())
         data, chances, said = part_of(data, rows), chances[rows], said[rows]
@@ -71,7 +71,7 @@ def summarise(parts: Parts, scored: Scored) -> Summary:
     counts = [np.append(*readings.counts(gauge)) for gauge in reference_of(parts).gauges]
     return Summary(
         len(data),
-        len(scored.data) - len(data),
+        given - len(data),
         np.concatenate([np.empty(0, np.int64), *counts]),
         above_marks(one_score(chances)),
         np.bincount(said, minlength=classes),

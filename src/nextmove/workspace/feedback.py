@@ -49,7 +49,9 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
     with locked(store) as database:
         database.execute("PRAGMA secure_delete = ON")
         for key, label, row, withheld in lessons:
-            (before,) = database.execute("SELECT label FROM feedback WHERE key = ?", [key]).fetchone() or [None]
+            (before,) = database.execute("SELECT label FROM feedback WHERE key = ?", [key]).fetchone() or [
+                None
+            ]
             if label == before:
                 tally.repeated += label is not None
                 continue

@@ -7,7 +7,6 @@ from nextmove.base.errors import InputError
 from nextmove.base.writing import replacing
 from nextmove.workspace.workspace import StoredRun, Workspace, read_object
 
-
 LIVE = "live.json"
 
 

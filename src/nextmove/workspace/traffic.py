@@ -1,8 +1,10 @@
 """The server's log: a summary for each hour, and the latest scores. It has a database of its own."""
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from itertools import accumulate
 from typing import NamedTuple
 
 from nextmove.monitoring.summary import Summary
@@ -20,10 +22,10 @@ CREATE TABLE IF NOT EXISTS scores (
 """
 
 
-class Score(NamedTuple):
-    label: str
-    probability: float  # of that label
-    input: str | None  # JSON, if inputs are logged
+class Scores(NamedTuple):
+    labels: list[str]
+    probabilities: list[float]  # of those labels
+    inputs: list[str] | None  # JSON, if inputs are logged
 
 
 def _opened(store: Workspace) -> AbstractContextManager[sqlite3.Connection]:
@@ -35,7 +37,7 @@ def has_log(store: Workspace) -> bool:
 
 
 def record(
-    store: Workspace, model: str, now: float, summary: Summary, scores: Iterable[Score], keep_days: float
+    store: Workspace, model: str, now: float, summary: Summary, scores: Scores, keep_days: float
 ) -> None:
     """Add to the log, and drop what is too old or too much."""
     (store.folder / FOLDER).mkdir(exist_ok=True)
@@ -46,12 +48,15 @@ def record(
         database.execute("INSERT OR REPLACE INTO hours VALUES (?, ?, ?)", (*hour, summary.to_json()))
         # `bytes` is a running total, so the excess is found without adding anything up.
         (total,) = database.execute("SELECT bytes FROM scores ORDER BY serial DESC LIMIT 1").fetchone() or [0]
-        rows = []
-        for score in scores:
-            total += len(score.input.encode()) if score.input else 0
-            rows.append((model, now, *score, total))
-        database.executemany("INSERT INTO scores VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
-        _trim(database, now - keep_days * DAY, total)
+        inputs: Sequence[str | None] = scores.inputs or [None] * len(scores.labels)
+        totals = list(accumulate((len(one.encode()) if one else 0 for one in inputs), initial=total))
+        # One statement: with one a row, this thread would queue for the GIL once for each.
+        rows = json.dumps(list(zip(scores.labels, scores.probabilities, inputs, totals[1:], strict=True)))
+        cells = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(4))
+        database.execute(
+            f"INSERT INTO scores SELECT NULL, ?, ?, {cells} FROM json_each(?)", [model, now, rows]
+        )
+        _trim(database, now - keep_days * DAY, totals[-1])
 
 
 def expire(store: Workspace, now: float, keep_days: float) -> None:

@@ -55,9 +55,7 @@ class Workspace:
         self.cache = folder / "cache"
         marker = folder / WORKSPACE_MARKER
         if marker.exists():
-            version = read_object(marker, f'Restore it: it should hold {{"format": {FORMAT}}}.').get(
-                "format"
-            )
+            version = read_object(marker, f'Restore it: it should hold {{"format": {FORMAT}}}.').get("format")
             if version != FORMAT:
                 raise InputError(
                     f"The workspace {folder} has format {version}, from a newer nextmove; "

@@ -1,0 +1,51 @@
+"""Labelled rows to stored feedback, and back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nextmove.base import progress
+from nextmove.base.arrays import Keys
+from nextmove.base.phrases import counted
+from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.data.records import from_records, to_records
+from nextmove.data.slicing import without_columns
+from nextmove.features.hashing import START, chain
+from nextmove.trials.identity import row_keys
+from nextmove.workspace.feedback import Lesson
+
+WITHHELD_PERCENT = 30
+
+
+def content_keys(data: Dataset) -> Keys:
+    """A message is the same one whichever headers its way here gave it."""
+    sources = [column.name for column in data.schema.columns if column.kind is Kind.SOURCE]
+    written = without_columns(data, sources) if len(sources) < len(data.schema.columns) else data
+    return row_keys(written)
+
+
+def lessons_of(data: Dataset, labels: Sequence[str | None]) -> list[Lesson]:
+    keys = content_keys(data)
+    # Hashed once more, so that being withheld has nothing to do with being sealed.
+    withheld = chain(START, keys) % np.uint64(100) < WITHHELD_PERCENT
+    names = (f"{key:016x}" for key in keys.tolist())
+    return list(map(Lesson, names, labels, to_records(data.frame), withheld.tolist()))
+
+
+def lesson_rows(lessons: Sequence[Lesson], schema: Schema) -> tuple[list[Lesson], Dataset | None]:
+    """Those that have the columns and a class of `schema`, and their rows."""
+    names, codes = {column.name for column in schema.columns}, {c: at for at, c in enumerate(schema.classes)}
+    parsed = [(lesson, json.loads(lesson.row)) for lesson in lessons]
+    usable = [(lesson, row) for lesson, row in parsed if lesson.label in codes and row.keys() >= names]
+    if unusable := len(lessons) - len(usable):
+        progress.notice(
+            f"Left out {counted(unusable, 'row')} of feedback that a model with other columns or classes "
+            "was given. Learn them again to use them."
+        )
+    if not usable:
+        return [], None
+    kept, records = zip(*usable, strict=True)
+    data = from_records(records, [f"feedback {lesson.key}" for lesson in kept], schema)
+    return list(kept), replace(data, labels=np.array([codes[lesson.label] for lesson in kept], np.int32))

@@ -1,0 +1,157 @@
+"""`promote`: make a run live, if it is good enough. A running server follows by itself."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nextmove.base.errors import InputError
+from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.base.phrases import listing
+from nextmove.loop.evaluate import model_predictions
+from nextmove.loop.feedback import lesson_rows
+from nextmove.metrics.decision import Likeliest, Threshold
+from nextmove.metrics.estimate import Estimate
+from nextmove.metrics.figures import gain_words
+from nextmove.metrics.goal import Goal, Metric
+from nextmove.metrics.predictions import Predictions
+from nextmove.model.model import Model, load
+from nextmove.model.parts import Parts
+from nextmove.monitoring.challenge import (
+    FEWEST_ROWS,
+    Challenge,
+    Objection,
+    Side,
+    challenge,
+    gain_of,
+    tolerated_loss,
+    too_little,
+)
+from nextmove.monitoring.promotion import Promotion
+from nextmove.trials.identity import row_keys
+from nextmove.workspace.feedback import all_lessons, locked, release
+from nextmove.workspace.live import promoted, set_promoted
+from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
+
+
+def promote(
+    *,
+    force: bool = False,
+    jobs: int | None = None,
+    workspace: Location = DEFAULT_WORKSPACE,
+    run: int | None = None,
+) -> Promotion:
+    """Make the latest run live, unless there is an objection. See the result's `promoted`."""
+    store = Workspace(Path(workspace))
+    stored, before = store.run(run), promoted(store)
+    model, summary = load(stored.model_path), stored.summary()
+    is_live = before[-1:] == [stored.number]
+    objections, comparison = [] if is_live else list(_of_run(model.parts)), None
+    judges: list[str] = []
+    if before and not is_live:
+        try:
+            comparison, found, judges = _compared(store, store.run(before[-1]), stored, model, jobs)
+        except InputError as error:
+            found = [Objection("evidence", f"It cannot be compared with the live model. {error}")]
+        objections += found
+    goes_live = force or not objections
+    if goes_live and not is_live:
+        with locked(store) as database:
+            if promoted(store) != before:
+                raise InputError("Another command changed the live model meanwhile. Promote again.")
+            set_promoted(store, [*before, stored.number])
+            # They have judged once. The next promotion is judged on newer rows, and these may train.
+            release(database, judges)
+    rates = [summary.get(name) for name in ("false_positive_rate", "recall")]
+    false_positive_rate, recall = (rate and Estimate(**rate) for rate in rates)
+    return Promotion(
+        stored.number,
+        before[-1] if before else None,
+        goes_live,
+        tuple(objections),
+        Metric(summary["metric"].pop("name")),
+        Estimate(**summary["metric"]),
+        summary["positive"],
+        false_positive_rate,
+        recall,
+        comparison,
+    )
+
+
+def _of_run(parts: Parts) -> Iterator[Objection]:
+    if parts.leaks:
+        yield Objection(
+            "leak",
+            f"It learned from a suspected leak, {listing(parts.leaks)}. Run again with --ignore or --keep.",
+        )
+    if isinstance(parts.decision, Threshold) and parts.decision.shortfall:
+        yield Objection("goal", "Its goal could not be promised. Set another with `nextmove threshold`.")
+
+
+def _compared(
+    store: Workspace, live_run: StoredRun, stored: StoredRun, model: Model, jobs: int | None
+) -> tuple[Challenge | None, list[Objection], list[str]]:
+    """Also the keys of the feedback that judged."""
+    live, classes, goal = load(live_run.model_path), model.classes, model.parts.goal
+    if live.classes != classes:
+        message = f"It has the classes {listing(classes)}, and the live model {listing(live.classes)}."
+        return None, [Objection("classes", message)], []
+    lessons = [lesson for lesson in all_lessons(store) if lesson.withheld]
+    held = [_held_out(one) for one in (live_run, stored)]
+    for own, known in zip((live, model), held, strict=True):
+        lessons, rows = lesson_rows(lessons, own.parts.schema)
+        if rows is not None:
+            # Someone may have put these rows into the training data as well.
+            is_new = ~np.isin(row_keys(rows), known["key"].to_numpy())
+            lessons = [lessons[at] for at in np.flatnonzero(is_new)]
+    if objection := too_little(np.array([classes.index(str(one.label)) for one in lessons], int), classes):
+        return None, [objection], []
+    sides = [
+        (own.parts.decision, model_predictions(own, rows, jobs))
+        for own in (live, model)
+        if (rows := lesson_rows(lessons, own.parts.schema)[1])
+    ]
+    result = challenge(goal, *sides)
+    ordinary = _on_ordinary_rows(goal, classes, *held) if result.mostly_mistakes else ()
+    return result, [*result.objections, *ordinary], [lesson.key for lesson in lessons]
+
+
+def _held_out(stored: StoredRun) -> pl.DataFrame:
+    try:
+        rows = pl.read_parquet(stored.folder / HELD_OUT, glob=False)
+    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
+        raise InputError(f"{stored.folder / HELD_OUT} is damaged or missing.") from error
+    # The first release stored no keys.
+    return rows if "key" in rows.columns else rows.clear().with_columns(key=pl.lit(0, pl.UInt64), unit=0)
+
+
+def _on_ordinary_rows(
+    goal: Goal, classes: tuple[str, ...], live: pl.DataFrame, candidate: pl.DataFrame
+) -> Iterator[Objection]:
+    """Any other model wins on the live one's mistakes, even a broken one. So see the rows both held out."""
+    both = candidate.unique("key", maintain_order=True).join(
+        live.select("key", live_label="label").unique("key"), on="key", maintain_order="left"
+    )
+    if len(both) < FEWEST_ROWS:
+        message = "The feedback is mostly the live model's mistakes, and the two runs share no other rows."
+        yield Objection("evidence", f"{message} Label a random sample too: `nextmove monitor --sample N`.")
+        return
+    truth, before, after = (
+        both[name].cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int32)
+        for name in ("truth", "live_label", "label")
+    )
+
+    def side(said: np.ndarray) -> Side:
+        scores = (said[:, None] == np.arange(len(classes))).astype(np.float64)
+        units = both["unit"].to_numpy().astype(np.int64)
+        return Likeliest((1.0,) * len(classes)), Predictions(truth, scores, units, np.zeros_like(units))
+
+    goal = replace(goal, metric=Metric.F1) if goal.metric is Metric.AVERAGE_PRECISION else goal
+    gain = gain_of(goal, side(before), side(after))
+    if gain and gain.high < 0 and gain.value < -tolerated_loss(goal):
+        where = f"on the {len(both):,} ordinary rows that both runs held out"
+        yield Objection(
+            "worse", f"It is worse {where}: its gain in {goal.metric.words} is {gain_words(gain)}."
+        )

@@ -1,0 +1,66 @@
+"""Join the feedback that may train to a run's rows."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from nextmove.base import progress
+from nextmove.base.choices import Choice
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import counted, listing
+from nextmove.data.combine import concat
+from nextmove.data.dataset import Dataset
+from nextmove.data.slicing import part_of, without_columns
+from nextmove.loop.feedback import content_keys, lesson_rows
+from nextmove.loop.inputs import Inputs
+from nextmove.workspace.feedback import all_lessons, locked, release
+from nextmove.workspace.workspace import Workspace
+
+
+def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], recent: int | None) -> Inputs:
+    """Feedback counts as the latest rows. It is validated on too, so calibration and threshold follow it."""
+    rows, later = inputs.rows, []
+    lessons, feedback = lesson_rows(all_lessons(store), rows.schema)
+    if feedback is None:
+        progress.notice("There is no feedback, so only the data is used. Add some with `nextmove learn`.")
+    else:
+        feedback = without_columns(feedback, ignored) if rows.schema.source == "mail" else feedback
+        keys, old_keys = content_keys(feedback), content_keys(rows)
+        is_old = np.isin(keys, old_keys)
+        with locked(store) as database:
+            release(database, (lessons[at].key for at in np.flatnonzero(is_old)))
+        is_withheld = ~is_old & np.array([lesson.withheld for lesson in lessons], np.bool_)
+        trains = np.flatnonzero(~is_old & ~is_withheld)
+        told = dict(zip(keys.tolist(), feedback.truth.tolist(), strict=True))
+        labels = np.array(list(map(told.get, old_keys.tolist(), rows.truth.tolist())), np.int32)
+        corrections = int((labels != rows.truth).sum())
+        message = (
+            f"{counted(len(trains), 'new row')} and {counted(corrections, 'correction')}; "
+            f"{is_withheld.sum():,} more withheld, for `promote` to judge by"
+        )
+        rows = replace(
+            rows, labels=labels, choices=(*rows.choices, Choice("feedback", message, "nextmove learn"))
+        )
+        later = [_after(part_of(feedback, trains), rows)]
+    own = concat(part_of(rows, slice(len(inputs.own))), *later)
+    own = _latest(own, recent) if recent and recent < len(own) else own
+    added = replace(part_of(rows, slice(len(inputs.own), None)), unlabelled=0)
+    return replace(inputs, own=own, rows=concat(own, added))
+
+
+def _after(feedback: Dataset, data: Dataset) -> Dataset:
+    if data.times is None or np.isnan(data.times).all():
+        return feedback
+    return replace(feedback, times=np.nanmax(data.times) + 1.0 + np.arange(len(feedback)))
+
+
+def _latest(data: Dataset, count: int) -> Dataset:
+    """By time where the rows have one, else by their order. Undated rows are the first to go."""
+    times = np.zeros(len(data)) if data.times is None else np.nan_to_num(data.times, nan=-np.inf)
+    kept = part_of(data, np.sort(np.argsort(times, kind="stable")[-count:]))
+    if lost := [name for name, size in zip(data.schema.classes, kept.class_rows, strict=True) if not size]:
+        raise InputError(f"The latest {count:,} rows have no {listing(lost)}. Give a larger --recent.")
+    return replace(
+        kept, choices=(*kept.choices, Choice("recent", f"the latest {count:,} rows", "--recent N"))
+    )

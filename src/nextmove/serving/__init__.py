@@ -1,0 +1,1 @@
+"""A model at work: over HTTP, as spamd, and as a pipe filter."""

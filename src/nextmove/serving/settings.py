@@ -1,0 +1,97 @@
+"""What a server is told at its start, and its limits."""
+
+import ipaddress
+import socket
+from dataclasses import dataclass, field
+
+from nextmove.base.errors import InputError
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.data.limits import MOST_MESSAGE_BYTES
+
+MOST_ROWS = 10_000  # of a request
+MOST_HEAD_BYTES = 32 << 10
+MOST_CONNECTIONS = 900  # for a worker and a protocol
+MOST_WAITING_BYTES = 512 << 20  # of all a worker's requests together
+IDLE_SECONDS = 65  # longer than proxies usually keep a connection
+SHORTEST_TOKEN = 16
+
+
+class Refusal(Exception):
+    """A request that is not served, with its HTTP status."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Settings:
+    workspace: str = DEFAULT_WORKSPACE
+    model: str | None = None
+    name: str = "nextmove"
+    host: str = "127.0.0.1"
+    port: int = 8080
+    token: str | None = field(default=None, repr=False)
+    spamd_host: str = "127.0.0.1"
+    spamd_port: int | None = None
+    allow: tuple[str, ...] = ()
+    spam: str | None = None
+    workers: int = 1
+    feedback: bool = False
+    log_inputs: bool = False
+    log_days: float = 30
+    max_bytes: int = 25 << 20
+    timeout: float = 10
+
+    def check(self) -> None:
+        ranges = {
+            "port": (0, 65535),
+            "spamd_port": (0, 65535),
+            "workers": (1, 256),
+            "log_days": (0, 3660),
+            "max_bytes": (1, MOST_MESSAGE_BYTES),
+            "timeout": (0.1, 3600),
+        }
+        for name, (low, high) in ranges.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(
+                    f"--{name.replace('_', '-')} is {value}. Give a number from {low} to {high:,}."
+                )
+        if not self.name or "/" in self.name:
+            raise InputError(f"--name is {self.name!r}. Give a word that can stand in a URL, such as spam.")
+        if self.token is not None and len(self.token) < SHORTEST_TOKEN:
+            raise InputError(
+                f"The token has under {SHORTEST_TOKEN} characters. Make one with `openssl rand -hex 24`."
+            )
+        if self.token is None and not _is_loopback(self.host):
+            raise InputError(
+                f"--host {self.host} lets other machines in, so it needs a token. Set NEXTMOVE_TOKEN, or "
+                "give --token-file FILE."
+            )
+        if self.spamd_port is not None and not self.networks and not _is_loopback(self.spamd_host):
+            raise InputError(
+                f"--spamd-host {self.spamd_host} lets other machines in, and spamd has no passwords. List "
+                "those that may connect, such as --allow 10.0.0.0/24."
+            )
+
+    @property
+    def networks(self) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+        try:
+            return [ipaddress.ip_network(entry, strict=False) for entry in self.allow]
+        except ValueError as error:
+            raise InputError(f"--allow: {error}. Give one such as 10.0.0.7 or 10.0.0.0/24.") from error
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def listener(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        raise InputError(f"Cannot listen on {host} port {port} ({error}). Choose another {flag}.") from error
