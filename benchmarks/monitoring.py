@@ -139,14 +139,16 @@ def replay(_python: str | None) -> None:
     print_header("Replay", "Batches", "Labels", "Promoted", "Frozen", "The loop", "No drift", "Won back")
     mail = everything("enron-spam").sample(fraction=1, shuffle=True, seed=0)
     first, *later = (own.select("text", "label") for own in mail.sort("source").partition_by("source"))
-    for name, rows in (("enron2", later[0]), ("enron4", later[2]), ("enron6", later[4])):
+    for number, rows in enumerate(later, 2):
         stream, fresh = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-        _replayed(f"enron1 to {name}", first, list(stream.iter_slices(500))[:5], fresh, 300, None)
+        _replayed(f"enron1 to enron{number}", first, list(stream.iter_slices(500))[:5], fresh, 300, None)
     rows = everything("electricity")
     later_rows = rows[MOST_TRAINING:].with_row_index()
     # Alternate days: the stream, and rows of the same weeks for the model that never drifted.
     stream, fresh = (later_rows.filter(pl.col("index") // 48 % 2 == side).drop("index") for side in (0, 1))
-    _replayed("electricity", rows[:MOST_TRAINING], list(stream.iter_slices(672))[:-1], fresh, 672, 3000)
+    for recent in (None, 3000, 1000):
+        name = f"electricity, --recent {recent}" if recent else "electricity"
+        _replayed(name, rows[:MOST_TRAINING], list(stream.iter_slices(672))[:-1], fresh, 672, recent)
 
 
 def _replayed(name, training, batches, fresh, labelled: int, recent: int | None) -> None:

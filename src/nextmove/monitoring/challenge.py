@@ -50,7 +50,9 @@ def too_little(truth: np.ndarray, classes: tuple[str, ...]) -> Objection | None:
 def challenge(goal: Goal, live: Side, candidate: Side) -> Challenge:
     before, after = (apply(goal, *side).card for side in (live, candidate))
     gain = gain_of(goal, live, candidate)
-    mostly_mistakes = 2 * before.mistakes > before.rows
+    # Drift can bring a model down to guessing. To do worse than that, the rows must have been picked.
+    recalls = [own.recall.value for own in before.by_class if own.recall.value is not None]
+    mostly_mistakes = bool(np.mean(recalls) < 1 / len(before.by_class))
     # A promise is about the traffic, and reported mistakes are the hardest rows of it.
     objections = (*_of_gain(goal, gain), *(() if mostly_mistakes else _of_promise(goal, after)))
     return Challenge(after.rows, before.metric, after.metric, gain, mostly_mistakes, objections)
