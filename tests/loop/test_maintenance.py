@@ -259,8 +259,14 @@ def test_a_kill_at_any_point_leaves_a_whole_workspace(busy, tmp_path, step):
         if event != "c_return":
             return
         owner = getattr(function, "__self__", None)
-        is_sql = isinstance(owner, sqlite3.Connection) and (next(calls) % 500 < 8 or function.__name__ == "close")
-        if is_sql or isinstance(owner, io.BufferedWriter) or (owner is posix and function.__name__ in writers):
+        is_sql = isinstance(owner, sqlite3.Connection) and (
+            next(calls) % 500 < 8 or function.__name__ == "close"
+        )
+        if (
+            is_sql
+            or isinstance(owner, io.BufferedWriter)
+            or (owner is posix and function.__name__ in writers)
+        ):
             # The cache is written by other threads, and by renaming.
             files = (path for path in busy.rglob("*") if "cache" not in path.parts)
             state = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(files))

@@ -174,7 +174,9 @@ def test_data_moves_are_forecasts_and_say_what_to_do(cli):
 
 def test_wrong_labels_and_a_bad_threshold_become_moves():
     other = pl.col("label").replace({"ham": "spam", "spam": "ham"})
-    noisy = messages(800).with_columns(label=pl.when(pl.int_range(800) % 13 == 1).then(other).otherwise("label"))
+    noisy = messages(800).with_columns(
+        label=pl.when(pl.int_range(800) % 13 == 1).then(other).otherwise("label")
+    )
     assert "review-labels" in [move.id for move in nextmove.run(noisy, workspace=None).moves]
     assert "review-labels" not in [move.id for move in nextmove.run(messages(800), workspace=None).moves]
     first = nextmove.run(patients(800), threshold=0.97, workspace=None).moves[0]

@@ -46,7 +46,7 @@ class Service:
             Journal(self._store, settings, counters) if self._store and settings.log_days else None
         )
         self._quick, self._slow = Batcher(False, self._note), Batcher(True, self._note)
-        self._held = 0
+        self._held, self._learning = 0, asyncio.Lock()
         counters.set("run", served.run or 0)
 
     def hold(self, size: int) -> None:
@@ -90,7 +90,9 @@ class Service:
                 progress.notice(f"Warning: feedback was refused. {error}")
                 raise Refusal(503, "The feedback could not be stored. Send it again later.") from error
 
-        tally = await asyncio.to_thread(work)
+        # One at a time, or a locked database would take up the threads that scoring needs.
+        async with self._learning:
+            tally = await asyncio.to_thread(work)
         self.counters.add("feedback_rows", len(labels))
         return tally
 
