@@ -2,7 +2,7 @@
 
     python benchmarks/monitoring.py [quiet] [catches] [replay] [--evidently PYTHON]
 
-PYTHON is that of an environment with Evidently, which is then run on the same batches.
+PYTHON is that of an environment with evidently and "pandas<3". It is then run on the same batches.
 """
 
 import argparse
@@ -79,7 +79,9 @@ def by_evidently(python: str | None, reference: pl.DataFrame, batches: list[pl.D
         for frame, path in zip([reference, *batches], paths, strict=False):
             frame.drop("label").write_parquet(path)
         quiet = os.environ | {"DO_NOT_TRACK": "1", "OMP_NUM_THREADS": "1"}
-        said = subprocess.run([python, "-c", EVIDENTLY, *paths], env=quiet, capture_output=True, check=True)
+        said = subprocess.run([python, "-c", EVIDENTLY, *paths], env=quiet, stdout=subprocess.PIPE)
+    if said.returncode:
+        return ["failed"] * 2
     shares = np.array(json.loads(said.stdout.splitlines()[-1]))
     return [f"{np.sum(own)} of {len(shares)}" for own in (shares > 0, shares >= 0.5)]
 
