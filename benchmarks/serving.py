@@ -1,6 +1,6 @@
 """Requests a second beside MLServer, messages a second through spamd, and `filter` from cold.
 
-    python benchmarks/serving.py [--mlserver PYTHON]
+    python benchmarks/serving.py [http] [mail] [--mlserver PYTHON]
 
 It needs wrk. PYTHON is that of an environment with mlserver and mlserver-sklearn.
 """
@@ -165,6 +165,10 @@ def mail(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--mlserver", metavar="PYTHON")
+    parser.add_argument("parts", nargs="*", default=["http", "mail"])
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        http(parser.parse_args().mlserver, Path(scratch))
-        mail(Path(scratch))
+        if "http" in arguments.parts:
+            http(arguments.mlserver, Path(scratch))
+        if "mail" in arguments.parts:
+            mail(Path(scratch))
