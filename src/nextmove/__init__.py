@@ -12,9 +12,15 @@ if TYPE_CHECKING:
     from nextmove.loop.examples import augment, synthesize
     from nextmove.loop.history import runs
     from nextmove.loop.improve import improve
+    from nextmove.loop.learn import learn
+    from nextmove.loop.monitor import monitor
+    from nextmove.loop.noted import notes
     from nextmove.loop.pick import pick
     from nextmove.loop.predict import predict
+    from nextmove.loop.promote import promote
     from nextmove.loop.results import Result
+    from nextmove.loop.retrain import retrain
+    from nextmove.loop.rollback import rollback
     from nextmove.loop.run import run
     from nextmove.loop.run_result import Run
     from nextmove.loop.stored import export
@@ -35,9 +41,15 @@ __all__ = [
     "evaluate",
     "export",
     "improve",
+    "learn",
     "load",
+    "monitor",
+    "notes",
     "pick",
     "predict",
+    "promote",
+    "retrain",
+    "rollback",
     "run",
     "runs",
     "synthesize",
@@ -47,6 +59,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    "notes": "loop.noted",
     "try_moves": "loop.trying",
     "synthesize": "loop.examples",
     "pick": "loop.pick",
@@ -63,6 +76,11 @@ _HOMES = {
     "threshold": "loop.threshold",
     "evaluate": "loop.evaluate",
     "export": "loop.stored",
+    "learn": "loop.learn",
+    "monitor": "loop.monitor",
+    "promote": "loop.promote",
+    "retrain": "loop.retrain",
+    "rollback": "loop.rollback",
     "load": "model.model",
     "predict": "loop.predict",
     "run": "loop.run",

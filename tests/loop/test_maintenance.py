@@ -153,6 +153,13 @@ def test_the_loop_wins_back_what_drift_took(work, cli):
     assert cli("rollback").code == 2 and promoted(Workspace(work)) == [1]
 
 
+def test_runs_that_descend_from_a_retrained_one_keep_its_feedback(work):
+    nextmove.learn(patients(200, 1), workspace=work)
+    rows = nextmove.retrain(workspace=work).rows
+    nextmove.threshold(workspace=work, threshold=0.4)
+    assert nextmove.apply("stronger-regularisation", workspace=work).rows == rows > 900
+
+
 def test_withheld_labels_never_reach_a_candidate(work):
     learn(patients(300, 1), workspace=work)
     before = retrain(workspace=work).model.predict_proba(patients(50, 2))

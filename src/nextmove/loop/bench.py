@@ -16,6 +16,7 @@ from nextmove.base.workers import thread_count, threads
 from nextmove.data.read import ReadOptions, Source
 from nextmove.loop.inputs import Inputs, Setup, gather, paths_of
 from nextmove.loop.notes import corrected
+from nextmove.loop.teaching import with_feedback
 from nextmove.loop.training import prepare
 from nextmove.metrics.goal import Goal
 from nextmove.model.file import read_parts
@@ -71,14 +72,20 @@ def reopened(
     run: int | None,
     data: Source | None = None,
     jobs: int | None = None,
-    amend: Callable[[Inputs], Inputs] = lambda inputs: inputs,
+    amend: Callable[[Inputs], Inputs] | None = None,
 ) -> Iterator[tuple[Bench, RecipeMethod]]:
     """A stored run's bench and recipe, on its data as that is now. `amend` may add rows for training."""
     store, jobs = Workspace(Path(workspace)), thread_count(jobs)
     stored = store.run(run)
     parts, setup = read_parts(stored.model_path), stored_setup(stored, data)
     progress.notice(f"Using run {stored.number} in {workspace}.")
-    inputs = amend(corrected(gather(setup, jobs=jobs), store))
+    inputs = corrected(gather(setup, jobs=jobs), store)
+    lineage: dict[str, Any] = {"parent": stored.number}
+    if amend:
+        inputs = amend(inputs)
+    elif feedback := stored.summary().get("feedback"):
+        inputs = with_feedback(inputs, store, setup.reading.ignore, feedback["recent"])
+        lineage["feedback"] = feedback
     rows = inputs.rows
     if rows.schema.classes != parts.schema.classes:
         raise InputError(
@@ -90,8 +97,8 @@ def reopened(
         split, method = prepare(
             rows, len(inputs.own), parts.recipe, setup.splitting, (), executor, runner.cache
         )
-        bench = Bench(setup, inputs, parts.goal, (), split, runner, store, jobs, {"parent": stored.number})
-        if stored.summary().get("fingerprint", bench.fingerprint) != bench.fingerprint:
+        bench = Bench(setup, inputs, parts.goal, (), split, runner, store, jobs, lineage)
+        if not amend and stored.summary().get("fingerprint", bench.fingerprint) != bench.fingerprint:
             progress.notice(
                 "Its rows or labels have changed since, so its recipe is measured again on today's."
             )

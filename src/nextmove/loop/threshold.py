@@ -59,7 +59,9 @@ def threshold(
             f"{stored.folder / HELD_OUT} is damaged or missing. Make a new run with `nextmove run`."
         ) from error
     origin = {
-        name: summary[name] for name in ("inputs", "reading", "splitting", "fingerprint") if name in summary
+        name: summary[name]
+        for name in ("inputs", "reading", "splitting", "fingerprint", "feedback")
+        if name in summary
     }
     return store_run(store, result, evidence, origin | {"parent": stored.number})
 

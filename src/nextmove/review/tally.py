@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextmove.base.arrays import Bools, Rows
-from nextmove.diagnose.groups.groups import _gain_if_fixed
+from nextmove.diagnose.groups.groups import gain_if_fixed
 from nextmove.metrics.decision import Likeliest
 from nextmove.metrics.estimate import Estimate, proportion
 from nextmove.metrics.judgement import Judgement
@@ -39,7 +39,7 @@ class Tally:
         return Share(
             int(has.sum()),
             share,
-            _gain_if_fixed(fixed, past.predictions, self._judged) if has.any() else None,
+            gain_if_fixed(fixed, past.predictions, self._judged) if has.any() else None,
         )
 
 

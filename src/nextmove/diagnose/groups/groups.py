@@ -148,7 +148,7 @@ def _measured(
         len(mistakes) / int(wrong.sum()),
         proportion(len(mistakes), len(members), clumping(wrong[members], predictions.units[members])),
         found.usual / len(members),
-        _gain_if_fixed(mistakes, predictions, judged),
+        gain_if_fixed(mistakes, predictions, judged),
         tuple(
             Example(
                 data.ids[row],
@@ -170,7 +170,7 @@ def _described(pattern: Pattern, classes: tuple[str, ...]) -> tuple[str, tuple[s
     return ", ".join([label, *traits]) + f" (mostly also: {also})" * bool(also), traits
 
 
-def _gain_if_fixed(mistakes: Rows, predictions: Predictions, judged: Judgement) -> float | None:
+def gain_if_fixed(mistakes: Rows, predictions: Predictions, judged: Judgement) -> float | None:
     card, truth = judged.card, predictions.truth[mistakes]
     goal = card.goal
     if goal.aim in PROMISES or goal.metric is Metric.AVERAGE_PRECISION:
