@@ -184,7 +184,13 @@ def labelled_by_pick(name: str, seed: int) -> list[float]:
         added, pool = [], pool.with_row_index("id")
         for _ in range(ROUNDS):
             ids = (
-                nextmove.pick(pool.drop("label"), BATCH, data=own, workspace=work)["id"]
+                nextmove.pick(
+                    pool.drop("label"),
+                    BATCH,
+                    data=own,
+                    add=pl.concat(added) if added else None,
+                    workspace=work,
+                )["id"]
                 .cast(pl.UInt32)
                 .implode()
             )

@@ -222,3 +222,25 @@ def test_an_interrupted_improve_keeps_the_best_so_far_and_its_trials(weak, monke
     with pytest.raises(KeyboardInterrupt):
         nextmove.improve(60, offline=True, run=1)
     assert not fits and len(nextmove.runs()) == 3
+
+
+def test_other_rows_in_the_same_file_are_never_compared_or_advised_by_the_old_ones(cli):
+    messages(200).write_csv("train.csv")
+    nextmove.run("train.csv", threshold=0.999)
+    messages(200, 1).write_csv("train.csv")
+    assert "threshold" in {
+        move.id for move in nextmove.run("train.csv", threshold=0.999, workspace=None).moves
+    }
+    assert "threshold" not in {move.id for move in nextmove.try_moves(offline=True).moves}
+    assert cli("apply", "stemming", "--json").json["gain"] is None
+    assert "only 0 of the same rows" in cli("compare", 1, 2).err
+
+
+def test_rows_that_were_in_memory_are_asked_for_and_commands_can_be_pasted(cli):
+    word_order().write_csv("train.csv")
+    nextmove.run("train.csv", add=(more := word_order(100, 1)), recipe=WORDS_ALONE, workspace="my work")
+    with pytest.raises(nextmove.InputError, match="add="):
+        nextmove.apply("pairs", workspace="my work")
+    assert nextmove.apply("pairs", add=more, workspace="my work").rows == 500
+    (move,) = nextmove.try_moves("pairs", add=more, workspace="my work", run=1).moves
+    assert move.command == "nextmove apply pairs -w 'my work' --run 1"

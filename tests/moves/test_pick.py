@@ -80,3 +80,14 @@ def test_it_can_aim_at_a_class_or_at_an_error_group(cli):
 def test_a_near_copy_of_a_picked_row_waits_for_rows_of_less_worth():
     vectors = np.array([[1, 0], [0.999, 0.045], [0, 1]], np.float32)
     assert varied(np.array([1, 0.99, 0.1]), vectors, 3).tolist() == [0, 2, 1]
+
+
+def test_a_label_called_as_one_of_our_columns_keeps_its_name(cli):
+    messages(120).rename({"label": "reason"}).write_csv("train.csv")
+    cli("run", "train.csv", "--label", "reason")
+    messages(30, 1).drop("label").write_csv("pool.csv")
+    told = cli("pick", "pool.csv", "-n", 5, "-o", "p.csv").err
+    assert pl.read_csv("p.csv").columns == ["id", "reason picked", "reason", "guess", "text"]
+    assert "column 'reason'" in told and told.endswith(
+        "--recipe nextmove-work/runs/1/recipe.toml --add p.csv\n"
+    )

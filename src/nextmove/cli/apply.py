@@ -13,6 +13,8 @@ def apply(
     pretrained: flags.Pretrained = None,
     offline: flags.Offline = False,
     data: flags.MovedData = None,
+    test: flags.MovedTest = None,
+    add: flags.MovedAdd = None,
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,

@@ -26,6 +26,12 @@ Pretrained = Annotated[
         "--pretrained", metavar="NAME", help="To transfer from: a hub name, a folder or an exported model."
     ),
 ]
+MovedTest = Annotated[
+    list[str] | None, Option("--test", metavar="DATA", help="In place of the run's. Repeatable.")
+]
+MovedAdd = Annotated[
+    list[str] | None, Option("--add", metavar="DATA", help="In place of the run's. Repeatable.")
+]
 Offline = Annotated[bool, Option("--offline", help="Never download a pretrained model.")]
 Workspace = Annotated[str, Option("--workspace", "-w", metavar="DIR", help="The folder that keeps runs.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]

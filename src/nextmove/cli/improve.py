@@ -13,6 +13,8 @@ def improve(
     budget: Annotated[float, Option(metavar="SECONDS", help="The time to spend.")] = 60,
     offline: flags.Offline = False,
     data: flags.MovedData = None,
+    test: flags.MovedTest = None,
+    add: flags.MovedAdd = None,
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,

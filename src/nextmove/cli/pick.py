@@ -23,22 +23,25 @@ def pick(
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     data: flags.MovedData = None,
+    test: flags.MovedTest = None,
+    add: flags.MovedAdd = None,
     run: flags.RunNumber = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
     """Choose the unlabelled rows most worth labelling."""
     from nextmove.base.errors import InputError
-    from nextmove.base.phrases import counted, flag
-    from nextmove.loop.pick import pick
+    from nextmove.base.phrases import counted
+    from nextmove.loop.pick import command_to_add, pick
 
     if output == "-":
         raise InputError("The picked rows are for a person to label, so they need a file. Give -o FILE.")
     table = pick(**flags.keywords(context))
     progress.notice(
-        f"Wrote {counted(len(table), 'row')} to {output}. Fill in the column {table.columns[2]!r}, then run "
-        "again "
-        f"with {flag('--add', output)}."
+        f"Wrote {counted(len(table), 'row')} to {output}. Fill in the column {table.columns[2]!r}. Then, "
+        "with any "
+        "other flags that the run had:"
     )
+    progress.notice(f"  {command_to_add(output, workspace, run)}")
     if as_json:
-        print_json({"rows": len(table), "output": output, "ids": table["id"].to_list()})
+        print_json({"rows": len(table), "output": output, "ids": table.to_series().to_list()})

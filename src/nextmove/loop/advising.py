@@ -1,5 +1,10 @@
 """A run's next moves: the cheap ones measured, those of data forecast, the costly ones listed."""
 
+from dataclasses import replace
+from pathlib import Path
+
+from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.base.phrases import flag
 from nextmove.diagnose.advice import Advice
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.loop.bench import Bench
@@ -9,6 +14,7 @@ from nextmove.moves.lab import Lab
 from nextmove.moves.measuring import affordable, best_first, measured, untried
 from nextmove.moves.offers import offered
 from nextmove.trials.methods import RecipeMethod
+from nextmove.workspace.workspace import Workspace
 
 # Seconds of one core for moves: this much, or the time of so many fits of the model.
 LEAST_ALLOWANCE, ALLOWED_FITS = 1.2, 6
@@ -19,7 +25,7 @@ def next_moves(
 ) -> tuple[Advice, ...]:
     moves = [*forecast_moves(result), *threshold_move(result, outcome.evidence.main)]
     if method is None:
-        return best_first(moves)
+        return best_first(placed(moves, bench.store))
     lab = Lab(bench.runner, bench.split, method)
     lab.keep(method.recipe, outcome.trials[-1], lab.all_folds)
     if outcome.rivals:
@@ -34,4 +40,13 @@ def next_moves(
         moves += label_move(lab, result)
     chosen = affordable(lab, changes, lab.enough_folds, allowance)
     moves += measured(lab, bench.goal, chosen, lab.enough_folds)
-    return best_first([*moves, *(untried(lab, move) for move in changes if move not in chosen)])
+    return best_first(
+        placed([*moves, *(untried(lab, move) for move in changes if move not in chosen)], bench.store)
+    )
+
+
+def placed(moves: list[Advice], store: Workspace | None) -> list[Advice]:
+    """With commands that can be pasted."""
+    if store is None or store.folder == Path(DEFAULT_WORKSPACE):
+        return moves
+    return [replace(move, command=f"{move.command} {flag('-w', str(store.folder))}") for move in moves]

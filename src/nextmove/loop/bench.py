@@ -46,24 +46,34 @@ class Bench:
         return f"{(self.split.units.row_keys * (2 * self.inputs.rows.truth + 1).astype('u8')).sum():016x}"
 
 
-def stored_setup(stored: StoredRun, data: Source | None = None) -> Setup:
-    """A run keeps no data, only where it was. `data` stands in where it has moved, or was in memory."""
-    summary = stored.summary()
-    paths = summary["inputs"] | paths_of(data=data)
-    if data is None and "data" not in paths:
-        raise InputError(
-            f"Run {stored.number}'s data was not in a file. Give it again: --data DATA, or data=."
-        )
-    if data is None and not Path(paths["data"]).exists():
-        raise InputError(
-            f"Run {stored.number}'s data is no longer at {paths['data']}. Give it with --data DATA."
-        )
-    test, add = ([path for name, path in paths.items() if name.split()[0] == own] for own in ("test", "add"))
+def stored_setup(
+    stored: StoredRun, data: Source | None = None, test: Source | None = None, add: Source | None = None
+) -> Setup:
+    """A run keeps no data, only where it was. What is given stands in for what has moved, or
+    was in memory.
+    """
+    summary, given = stored.summary(), {"data": data, "test": test, "add": add}
+    paths = {name: path for name, path in summary["inputs"].items() if given.get(name.split()[0]) is None}
+    for role in (role for role, source in given.items() if source is None):
+        own = [path for name, path in paths.items() if name.split()[0] == role]
+        remedy = f"Give it again: --{role} DATA, or {role}=."
+        if role in summary.get("in_memory", ()) or (role == "data" and not own):
+            raise InputError(f"Run {stored.number} had its {role}= in memory, and did not keep it. {remedy}")
+        if gone := [path for path in own if not Path(path).exists()]:
+            raise InputError(f"Run {stored.number} read {gone[0]}, which is no longer there. {remedy}")
+        given[role] = own[0] if role == "data" else own
+    paths |= paths_of(data=data, test=test, add=add)
     reading: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in summary["reading"].items()
     }
-    source = paths["data"] if data is None else data
-    return Setup(source, test, add, ReadOptions(**reading), SplitOptions(**summary["splitting"]), paths)
+    return Setup(
+        given["data"],
+        given["test"],
+        given["add"],
+        ReadOptions(**reading),
+        SplitOptions(**summary["splitting"]),
+        paths,
+    )
 
 
 @contextmanager
@@ -73,11 +83,14 @@ def reopened(
     data: Source | None = None,
     jobs: int | None = None,
     amend: Callable[[Inputs], Inputs] | None = None,
+    *,
+    test: Source | None = None,
+    add: Source | None = None,
 ) -> Iterator[tuple[Bench, RecipeMethod]]:
     """A stored run's bench and recipe, on its data as that is now. `amend` may add rows for training."""
     store, jobs = Workspace(Path(workspace)), thread_count(jobs)
     stored = store.run(run)
-    parts, setup = read_parts(stored.model_path), stored_setup(stored, data)
+    parts, setup = read_parts(stored.model_path), stored_setup(stored, data, test, add)
     progress.notice(f"Using run {stored.number} in {workspace}.")
     inputs = corrected(gather(setup, jobs=jobs), store)
     lineage: dict[str, Any] = {"parent": stored.number}

@@ -34,9 +34,7 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
         )
     classes, rows = (
         new["classes"],
-        _shared(
-            _validated(runs[0]), _validated(runs[1]), old["inputs"].get("data") == new["inputs"].get("data")
-        ),
+        _shared(_validated(runs[0]), _validated(runs[1]), _is_one_table(old, new)),
     )
     if len(rows) < FEWEST_ROWS:
         raise InputError(
@@ -80,6 +78,14 @@ def _validated(stored: StoredRun) -> pl.DataFrame:
         raise InputError(f"{stored.folder / HELD_OUT} is damaged or missing. Make that run again.") from error
 
 
+def _is_one_table(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    """Whether the runs read the same rows in different ways."""
+    is_same = (
+        old["inputs"].get("data") == new["inputs"].get("data") and old["class_rows"] == new["class_rows"]
+    )
+    return is_same and old["reading"] != new["reading"]
+
+
 def _shared(old: pl.DataFrame, new: pl.DataFrame, is_one_file: bool) -> pl.DataFrame:
     """By content. Where the runs read different columns of one file, by id."""
     found = [new.head(0)]
@@ -87,7 +93,9 @@ def _shared(old: pl.DataFrame, new: pl.DataFrame, is_one_file: bool) -> pl.DataF
         one, other = (own.with_columns(turn=pl.int_range(pl.len()).over(name)) for own in (new, old))
         found.append(one.join(other, [name, "turn"], suffix=" before", maintain_order="left"))
         if len(found[-1]) >= FEWEST_ROWS:
-            break
+            # Ids that are row numbers pair anything with anything.
+            is_sound = name == "key" or found[-1]["truth"].equals(found[-1]["truth before"])
+            return found[-1 if is_sound else 0]
     return found[-1]
 
 

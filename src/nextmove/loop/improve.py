@@ -23,6 +23,8 @@ def improve(
     *,
     offline: bool = False,
     data: Source | None = None,
+    test: Source | None = None,
+    add: Source | None = None,
     jobs: int | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
@@ -36,7 +38,7 @@ def improve(
     if not 0 < budget < math.inf:
         raise InputError(f"--budget is {budget:g}. Give a number of seconds above 0.")
     deadline = time.monotonic() + budget - spent
-    with reopened(workspace, run, data, jobs) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
         schema = method.data.schema
 
         def is_ready(recipe: Recipe) -> bool:
@@ -75,6 +77,7 @@ def _stored(bench: Bench, race: Race) -> Run:
     message = f"tried {counted(len(race.tried), 'move')} and kept {', '.join(kept) or 'none'}"
     message += "; the rest would take too long" if race.ran_out else "; no move is left"
     message += ". The folds chose them, so only the test rows are unflattered" * bool(kept)
+    progress.notice(f"{message[0].upper()}{message[1:]}.")
     lineage = bench.lineage | {"applied": kept, "tried": [one.move.id for one in race.tried]}
     bench = replace(bench, goal_choices=(Choice("improve", message, "--budget SECONDS"),), lineage=lineage)
     return concluded(bench, lab.method, known=lab.trial(lab.method.recipe, lab.all_folds))

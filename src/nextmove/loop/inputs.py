@@ -18,6 +18,7 @@ from nextmove.data.slicing import without_columns
 from nextmove.data.training import NO_INPUTS
 from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
 from nextmove.diagnose.findings import Finding
+from nextmove.report.predictions import unescaped
 from nextmove.trials.identity import row_keys
 from nextmove.trials.splits import Split, SplitOptions
 
@@ -60,7 +61,10 @@ class Setup:
     paths: dict[str, str]  # of those that are not in memory, as `paths_of` names them
 
     def to_plain(self) -> dict[str, Any]:
-        return {"inputs": self.paths, "reading": asdict(self.reading), "splitting": asdict(self.splitting)}
+        given = {"test": _each(self.test), "add": _each(self.add)}
+        in_memory = [name for name, sources in given.items() if not all(map(path_of, sources))]
+        origin = {"inputs": self.paths, "reading": asdict(self.reading), "splitting": asdict(self.splitting)}
+        return origin | ({"in_memory": in_memory} if in_memory else {})
 
 
 def gather(setup: Setup, *, all_columns: bool = False, jobs: int | None = None) -> Inputs:
@@ -136,4 +140,4 @@ def _read_more(
 
 def _unescaped(data: Dataset) -> Dataset:
     """`pick` put an apostrophe before each cell that a spreadsheet would have run as a formula."""
-    return replace(data, frame=data.frame.with_columns(pl.col(pl.String).str.replace("^'([=+@-])", "$1")))
+    return replace(data, frame=data.frame.with_columns(unescaped(pl.col(pl.String)).name.keep()))

@@ -1,5 +1,6 @@
 """`pick`: from an unlabelled pool, the rows most worth labelling."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +30,7 @@ from nextmove.model.model import Model
 from nextmove.moves.picking import RARE, RESEMBLES, directions, varied, worth
 from nextmove.report.predictions import writer_for
 from nextmove.trials.identity import row_keys
-from nextmove.workspace.workspace import StoredRun, Workspace
+from nextmove.workspace.workspace import HELD_OUT, RECIPE, StoredRun, Workspace
 
 MOST_PICKED = 20_000
 CANDIDATES, FEWEST_CANDIDATES = 5, 3000  # kept from the pool for each row wanted, and in all
@@ -59,6 +60,8 @@ def pick(
     encoding: str | None = None,
     sheet: str | None = None,
     data: Source | None = None,
+    test: Source | None = None,
+    add: Source | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> pl.DataFrame:
@@ -74,9 +77,9 @@ def pick(
         check_output(target, filter(None, [path_of(pool)]), workspace)
         if target.is_file() and target.stat().st_size:
             raise InputError(f"{target} exists, and may hold labels that were typed in. Give a new name.")
-    favoured = classes.index(match_class(of_class, classes)) if of_class else _rare_class(stored)
+    favoured = _rare_class(stored) if of_class is None else classes.index(match_class(str(of_class), classes))
     found.announce()
-    known, aims = _known_rows(stored, found.model.parts.schema, data, workspace, group, category)
+    known, aims = _known_rows(stored, found.model.parts.schema, (data, test, add), workspace, group, category)
     is_aimed, options = (
         group is not None or category is not None,
         ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet),
@@ -120,7 +123,7 @@ def _rare_class(stored: StoredRun) -> int | None:
 def _known_rows(
     stored: StoredRun,
     schema: Schema,
-    data: Source | None,
+    given: tuple[Source | None, ...],
     workspace: Location,
     group: int | None,
     category: str | None,
@@ -132,13 +135,11 @@ def _known_rows(
             f"Run {stored.number} has {len(groups)} error groups, so no group {group}. Leave --group out."
         )
     try:
-        inputs = gather(stored_setup(stored, data))
-    except InputError:
-        if data is not None or group is not None or category is not None:
+        inputs = gather(stored_setup(stored, *given))
+    except InputError as error:
+        if any(one is not None for one in (*given, group, category)):
             raise
-        progress.notice(
-            "The run's data is not at hand, so rows that it has may be picked. Give it with --data DATA."
-        )
+        progress.notice(f"Rows that the run has already may be picked. {error}")
         return np.empty(0, np.uint64), []
     own, aims = inputs.own, []
     if own.schema.columns != schema.columns:
@@ -160,7 +161,7 @@ def _known_rows(
             aims.append(
                 (
                     f"the mistakes of group {number} ({one['description']})",
-                    np.flatnonzero(own.ids.is_in(one["ids"])),
+                    _rows_called(one["ids"], stored, own),
                 )
             )
     examples = [
@@ -168,6 +169,12 @@ def _known_rows(
     ]
     keys = np.concatenate([row_keys(part) for part in (inputs.rows, inputs.testing) if part is not None])
     return keys, examples
+
+
+def _rows_called(ids: list[str], stored: StoredRun, data: Dataset) -> Rows:
+    """By their content, since an id may be a row's number in a file that has changed."""
+    held = pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(pl.col("id").is_in(ids))
+    return np.flatnonzero(np.isin(row_keys(data), held["key"]) if "key" in held else data.ids.is_in(ids))
 
 
 def _candidates(
@@ -232,16 +239,29 @@ def _table(model: Model, picked: _Candidates, reasons: list[str]) -> pl.DataFram
     """One of our columns gives way to an input of its name."""
     parts, names = model.parts, Names(picked.cells.columns)
     label = names.find(parts.schema.label or "label") or parts.schema.label or "label"
+    taken, own = Names([*picked.cells.columns, label]), names.find("id")
     guesses = pl.Series(model.classes).gather(parts.decision.labels(picked.probabilities))
     ours = {
-        "id": picked.cells[own] if (own := names.find("id")) else picked.data.ids,
-        "reason" + " picked" * bool(names.find("reason")): pl.Series(reasons),
+        "id" + " of the row" * (label == "id"): picked.cells[own]
+        if own and own != label
+        else picked.data.ids,
+        "reason" + " picked" * bool(taken.find("reason")): pl.Series(reasons),
         label: picked.cells[label]
         if label in picked.cells
         else pl.Series([None] * len(reasons), dtype=pl.String),
-        "guess" + " of the model" * bool(names.find("guess")): guesses,
+        "guess" + " of the model" * bool(taken.find("guess")): guesses,
     }
     unread = ["headers", "html", "attachments"] * (
         parts.schema.source == "mail" and not {"routing", "body"} & set(parts.recipe.features)
     )
     return pl.DataFrame(ours).hstack(picked.cells.drop(own or "id", label, *unread, strict=False))
+
+
+def command_to_add(output: Location, workspace: Location, run: int | None) -> str:
+    """The run again, with its recipe, its earlier added rows and these."""
+    stored = Workspace(Path(workspace)).run(run)
+    paths = stored.summary()["inputs"]
+    words = ["nextmove", "run", paths.get("data", "DATA"), "--recipe", str(stored.folder / RECIPE)]
+    for name, path in [*paths.items(), ("add", str(output))]:
+        words += [f"--{role}", path] if (role := name.split()[0]) in ("add", "test") else []
+    return shlex.join(words + ["-w", str(workspace)] * (str(workspace) != DEFAULT_WORKSPACE))

@@ -60,7 +60,7 @@ def threshold(
         ) from error
     origin = {
         name: summary[name]
-        for name in ("inputs", "reading", "splitting", "fingerprint", "feedback")
+        for name in ("inputs", "reading", "splitting", "in_memory", "fingerprint", "feedback")
         if name in summary
     }
     return store_run(store, result, evidence, origin | {"parent": stored.number})

@@ -1,6 +1,5 @@
 """`try` and `apply`: measure moves on a stored run, or make a new run with them."""
 
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,12 @@ from typing import Any
 from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.base.phrases import flag
 from nextmove.data.dataset import Schema
 from nextmove.data.options import Listed, names_of
 from nextmove.data.read import Source
 from nextmove.diagnose.advice import Advice
+from nextmove.loop.advising import placed
 from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
 from nextmove.loop.run_result import Run
@@ -55,12 +56,14 @@ def try_moves(
     pretrained: str | None = None,
     offline: bool = False,
     data: Source | None = None,
+    test: Source | None = None,
+    add: Source | None = None,
     jobs: int | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Tried:
     """Measure each move alone, paired with the run on its own folds. With none named, all the quick ones."""
-    with reopened(workspace, run, data, jobs) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
         every, schema = offered(method.recipe, method.features, pretrained), method.data.schema
         wanted = [
             named(name, method.recipe, method.features, pretrained) for name in dict.fromkeys(names_of(moves))
@@ -77,14 +80,19 @@ def try_moves(
         folds = lab.enough_folds if any(move.recipe.trains_networks for move in wanted) else lab.all_folds
         found = [*measured(lab, bench.goal, wanted, folds), *(untried(lab, move) for move in listed)]
         bench.runner.cache.trim()
-    if not moves:
-        stored = moves_from(
-            Workspace(Path(workspace)).run(bench.lineage["parent"]).summary().get("moves", [])
-        )
-        found += [move for move in stored if move.id in BY_HAND]
-    suffix = f" --pretrained {shlex.quote(pretrained)}" if pretrained else ""
-    ranked = (replace(one, command=one.command + suffix * (one.id in TRANSFERS)) for one in best_first(found))
-    return Tried(bench.lineage["parent"], bench.goal.metric.value, tuple(ranked), bench.goal.metric.words)
+    summary = Workspace(Path(workspace)).run(bench.lineage["parent"]).summary()
+    found = [
+        replace(one, command=f"{one.command} {flag('--pretrained', pretrained)}")
+        if pretrained and one.id in TRANSFERS
+        else one
+        for one in placed(found, bench.store)
+    ]
+    # A forecast holds only for the rows that it was made on.
+    if not moves and summary.get("fingerprint") == bench.fingerprint:
+        found += [move for move in moves_from(summary.get("moves", [])) if move.id in BY_HAND]
+    if run is not None:
+        found = [replace(one, command=f"{one.command} --run {run}") for one in found]
+    return Tried(bench.lineage["parent"], bench.goal.metric.value, best_first(found), bench.goal.metric.words)
 
 
 def apply(
@@ -93,6 +101,8 @@ def apply(
     pretrained: str | None = None,
     offline: bool = False,
     data: Source | None = None,
+    test: Source | None = None,
+    add: Source | None = None,
     jobs: int | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
@@ -101,7 +111,7 @@ def apply(
     if not (names := list(dict.fromkeys(names_of(moves)))):
         raise InputError("Name a move to apply. `nextmove try` lists them.")
     _check_pretrained(pretrained, tuple(names))
-    with reopened(workspace, run, data, jobs) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
         recipe = combined(names, method.recipe, method.features, pretrained)
         make_ready(recipe, method.data.schema, offline)
         split = with_folds_for(recipe, bench.split, bench.inputs.rows)

@@ -35,7 +35,9 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     step = forecast.steps[-1]
     more = step.factor - 1
     cost = f"label {counted(more * result.facts.rows, 'row')}"
-    yield _forecast(result, "more-data", f"{step.factor}× the data", forecast.on_average, cost, PICK)
+    yield _forecast(
+        result, "more-data", f"{step.factor}× the data, on average", forecast.on_average, cost, PICK
+    )
     if isinstance(result.groups, tuple) and result.groups:
         group = result.groups[0]
         # Some of what a group gains from more data, it gains from the rows outside it.

@@ -24,9 +24,7 @@ def writer_for(path: Path | None) -> Writer:
     if path and ending == ".gz":
         return partial(_write_gzipped, writer_for(path.with_suffix("")))
     if ending in (".xlsx", ".xls", ".json"):
-        raise InputError(
-            f"Predictions are not written as {ending}. End -o in .csv, .tsv, .jsonl or .parquet."
-        )
+        raise InputError(f"Tables are not written as {ending}. End -o in .csv, .tsv, .jsonl or .parquet.")
     by_ending: dict[str, Writer] = {
         ".tsv": partial(_write_delimited, "\t"),
         ".jsonl": _write_json_lines,
@@ -44,6 +42,14 @@ def _write_delimited(separator: str, tables: Iterable[pl.DataFrame], file: Binar
         file.write(
             table.with_columns(as_text).write_csv(include_header=at == 0, separator=separator).encode()
         )
+
+
+def unescaped(cells: pl.Expr) -> pl.Expr:
+    """Texts as they were before they were written for a spreadsheet."""
+    rest = cells.str.strip_prefix("'")
+    return (
+        pl.when((rest != cells) & rest.str.contains(_FORMULA)).then(rest.str.strip_chars()).otherwise(cells)
+    )
 
 
 def _write_json_lines(tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
