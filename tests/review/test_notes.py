@@ -297,7 +297,8 @@ def test_a_run_of_the_first_release_is_reviewed_by_its_ids():
         ("--port 99999", "--port"),
         ("--run 9", "no run 9"),
         ("--export train.csv", "is an input"),
-        ("--export nextmove-work/notes.sqlite", "End --export in .csv"),
+        ("--export nextmove-work/notes.sqlite", "own files"),
+        ("--export notes.xlsx", "End --export in .csv"),
     ],
 )
 def test_bad_input_exits_2_with_its_cause(cli, arguments, words):

@@ -93,7 +93,7 @@ def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
 
 def write_table(table: pl.DataFrame, output: Path, inputs: list[Path], workspace: Location) -> None:
     check_output(output, inputs, workspace)
-    if output.suffix.lower() in (".xlsx", ".xls", ".json", ".sqlite", ".nextmove"):
+    if output.suffix.lower() in (".xlsx", ".xls", ".json", ".nextmove"):
         raise InputError(f"Cannot write {output.suffix}. End --export in .csv, .tsv, .jsonl or .parquet.")
     with replacing(output) as file:
         writer_for(output)([table], file)
