@@ -76,7 +76,7 @@ def _message(random: Random, label: str, stocks: dict[str, float], sent: datetim
     sender = f"{pick(_SENDERS)}@{pick(_DOMAINS)}"
     body = "\n".join(sentences[1 : 4 + int(4 * random.random())])
     # Most spam, and a little ham, comes from a relay that has no reverse name.
-    is_nameless = random.random() < (0.85 if label == "spam" else 0.02)
+    is_nameless = random.random() < (0.93 if label == "spam" else 0.01)
     relay = "unknown [203.0.113.9]" if is_nameless else "mail.example.com [192.0.2.7]"
     return (
         f"From {sender} {sent.ctime()}\n"
