@@ -19,9 +19,10 @@ from nextmove.loop.bench import reopened
 from nextmove.loop.training import measure_recipe
 from nextmove.moves.offers import named
 
-SETS = (*TABLES, *TEXTS)
+SETS, IMAGES = (*TABLES, *TEXTS), ("cifar10", "mnist")
 SKEWED = ("bank_marketing", "diabetes_readmission", "mammography", "sms", "stroke", "thyroid_sick")
-SIZES, MOST_FRESH = (400, 1600), {"table": 5000, "text": 2000}
+SIZES, MOST_FRESH = (400, 1600), {"table": 5000, "text": 2000, "image": 500}
+IMAGE_SIZES = (100, 300)
 DATA_MOVES = ("more-data", "more-of-class", "more-of-group", "review-labels")
 TRULY, GAP = 0.02, 0.05
 
@@ -41,7 +42,7 @@ def options(name: str, workspace: str | None) -> dict:
 
 def carried_out(name: str, size: int, seed: int) -> dict:
     rows, fresh = shuffled(name, seed)
-    count = min(SIZES[size], len(rows) // (4 if size else 8))
+    count = min((IMAGE_SIZES if name in IMAGES else SIZES)[size], len(rows) // (4 if size else 8))
     own, aside, positive = rows[:count], rows[count:], open_set(name).positive
 
     def headline(model: nextmove.Model) -> float:
@@ -92,8 +93,8 @@ def carried_out(name: str, size: int, seed: int) -> dict:
     return found
 
 
-def moves(seed: str = "0") -> None:
-    cases = in_parallel(carried_out, *zip(*product(SETS, (1, 0), [int(seed)]), strict=True))
+def moves(seed: str = "2") -> None:
+    cases = in_parallel(carried_out, *zip(*product((*IMAGES, *SETS[::-1]), (1, 0), [int(seed)]), strict=True))
     report(cases)
 
 
@@ -155,7 +156,7 @@ def advises_on_noise(name: str, seed: int) -> tuple[bool, bool]:
 
 
 def noise() -> None:
-    found = np.array(in_parallel(advises_on_noise, *zip(*product(SETS, range(3)), strict=True)))
+    found = np.array(in_parallel(advises_on_noise, *zip(*product(SETS, range(2)), strict=True)))
     print_header("Draws with random labels", "`run` recommends something", "`try` does")
     print_row(len(found), *(f"{own.mean():.1%}" for own in found.T))
 

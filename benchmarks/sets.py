@@ -30,6 +30,9 @@ class Set:
         return root() / self.name / (side if self.kind in ("mail", "image") else f"{side}.csv")
 
     def cells(self, side: str) -> pl.DataFrame:
+        if self.kind == "image":
+            files = sorted(self.side(side).glob("*/*"))
+            return pl.DataFrame({"image": map(str, files), "label": [file.parent.name for file in files]})
         return pl.read_csv(self.side(side), infer_schema=False).drop(self.ignore)
 
     def keywords(self) -> dict:

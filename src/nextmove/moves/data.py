@@ -9,6 +9,7 @@ from nextmove.base.phrases import counted, flag, shortened
 from nextmove.diagnose.advice import Advice, Basis
 from nextmove.diagnose.diagnosis import Diagnosis
 from nextmove.diagnose.forecast import Forecast
+from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.estimate import Gain
 from nextmove.metrics.goal import Aim
@@ -24,6 +25,7 @@ from nextmove.trials.splits import Fold
 
 WORTH_HAVING, WORTH_OF_ROOM = 0.002, 0.03  # the smaller of the two counts
 SHARE_DOUBT = 0.3  # in the part of a gain that one class's rows bring
+USUAL_GAIN = 0.15  # of what is left to gain, from four times the rows
 FEWEST_TO_THIN = 20
 PICK = "nextmove pick POOL -o FILE"
 
@@ -31,6 +33,22 @@ PICK = "nextmove pick POOL -o FILE"
 def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     """Those that take no training."""
     if not isinstance(forecast := result.forecast, Forecast):
+        if isinstance(forecast, Skip):
+            # Rows that are too few for a forecast are too few for a model.
+            room = abs(result.card.goal.metric.perfect - (result.card.metric.value or 0))
+            cost, note = f"label {counted(3 * result.facts.rows, 'row')}", f"No forecast. {forecast.reason}"
+            yield Advice(
+                "more-data",
+                "4× the data",
+                Basis.FORECAST,
+                None,
+                False,
+                cost,
+                PICK,
+                USUAL_GAIN * room,
+                None,
+                note,
+            )
         return
     step = forecast.steps[-1]
     more = step.factor - 1

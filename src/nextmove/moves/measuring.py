@@ -18,6 +18,7 @@ from nextmove.trials.bodies import needs, needs_torch
 CORES = 2  # for which times are stated
 # The headline's loss falls this much for each share of the log loss that is saved, give or take so much.
 FOLLOWS, LOOSELY = 0.6, 0.01
+SCEPTICISM = 4  # a gain that is the root of this many standard errors counts half
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,13 @@ def _merit(gain: Gain | None, saved: tuple[float, float], before: Judgement) -> 
     if gain is None:
         return hint
     trust = doubt**2 / (doubt**2 + standard_error(gain) ** 2 + 1e-12)
-    return trust * gain.value + (1 - trust) * hint
+    # Most moves gain next to nothing, so the best-looking of many is mostly lucky, unless it stands well
+    # clear.
+    clarity = (
+        max(abs(gain.value) / (standard_error(gain) + 1e-12), abs(saved[0]) / (saved[1] + 1e-12) / 1.5) ** 2
+    )
+    merit = trust * gain.value + (1 - trust) * hint
+    return merit * clarity / (clarity + SCEPTICISM) if merit > 0 else merit
 
 
 def affordable(lab: Lab, moves: Sequence[Move], folds: Folds, allowance: float) -> list[Move]:

@@ -22,7 +22,7 @@ def move_lines(moves: Sequence[Advice], metric: str, most: int | None = None) ->
     shown = tried[:most]
     rows = [["", "", f"gain in {metric}", ""]]
     for place, move in enumerate(shown, 1):
-        gain = gain_words(move.gain) if move.gain else "undefined"
+        gain = gain_words(move.gain) if move.gain else "unknown"
         rows.append(
             [str(place) if move.recommended else "–", name(move.title, 34), gain, move.evidence.value]
         )
