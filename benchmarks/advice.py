@@ -208,7 +208,7 @@ def labelled_by_pick(name: str, seed: int) -> list[float]:
 def pick(*names: str) -> None:
     names, seeds = names or [name for name in SETS if name != "german_credit"], 3
     losses = np.array(
-        in_parallel(labelled_by_pick, *zip(*product(names, range(seeds)), strict=True))
+        in_parallel(labelled_by_pick, *zip(*product(names, range(3, 3 + seeds)), strict=True))
     ).reshape(-1, seeds, 3)
     total = START + ROUNDS * BATCH
     print_header(

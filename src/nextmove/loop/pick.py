@@ -27,7 +27,7 @@ from nextmove.loop.inputs import gather, path_of
 from nextmove.loop.notes import category_keys
 from nextmove.loop.stored import check_output, find_model
 from nextmove.model.model import Model
-from nextmove.moves.picking import RARE, RESEMBLES, directions, varied, worth
+from nextmove.moves.picking import RARE, RESEMBLES, Aim, chance_for, directions, varied
 from nextmove.report.predictions import writer_for
 from nextmove.trials.identity import row_keys
 from nextmove.workspace.workspace import HELD_OUT, RECIPE, StoredRun, Workspace
@@ -85,15 +85,21 @@ def pick(
         ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet),
     )
     most = max(CANDIDATES * count, FEWEST_CANDIDATES) * (4 if is_aimed else 1)
-    best = _candidates(found.model, pool, options, known, most, favoured, of_class is not None)
-    values, size = worth(best.probabilities, favoured, of_class is not None), len(best.data)
+    chance = (
+        0
+        if is_aimed or of_class is not None
+        else chance_for(stored.summary().get("roc_auc", {}).get("value"))
+    )
+    aim = Aim(favoured, of_class is not None, chance)
+    best = _candidates(found.model, pool, options, known, most, aim)
+    values, size = aim.worth(best.probabilities, row_keys(best.data)), len(best.data)
     vectors = directions(found.model.parts, concat(best.data, *(own for _, own in aims)))
     ends = np.cumsum([size, *(len(own) for _, own in aims)])
     likeness = np.stack(
         [np.zeros(size), *((vectors[:size] @ own.T).max(axis=1) for own in np.split(vectors, ends)[1:-1])]
     )
     rows = varied(
-        values.value * (1 + (AIMED if is_aimed else LEANING) * likeness.max(axis=0) ** 2),
+        values * (1 + (AIMED if is_aimed else LEANING) * likeness.max(axis=0) ** 2),
         vectors[:size],
         count,
     )
@@ -183,8 +189,7 @@ def _candidates(
     options: ReadOptions,
     known: np.ndarray,
     most: int,
-    favoured: int | None,
-    insist: bool,
+    aim: Aim,
 ) -> _Candidates:
     """The pool streams past, and only the best distinct rows stay."""
     best = None
@@ -200,13 +205,9 @@ def _candidates(
                 fresh = _Candidates(
                     concat(best.data, fresh.data), cells, np.vstack([best.probabilities, fresh.probabilities])
                 )
-            rows = np.unique(row_keys(fresh.data), return_index=True)[1]
+            keys, rows = np.unique(row_keys(fresh.data), return_index=True)
             best = fresh.only(
-                rows[
-                    np.argsort(-worth(fresh.probabilities[rows], favoured, insist).value, kind="stable")[
-                        :most
-                    ]
-                ]
+                rows[np.argsort(-aim.worth(fresh.probabilities[rows], keys), kind="stable")[:most]]
             )
             advance(len(data))
     if best is None or not len(best.data):

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextmove.base.arrays import Doubles, Rows, Singles
+from nextmove.base.arrays import Doubles, Keys, Rows, Singles
 from nextmove.data.dataset import Dataset
 from nextmove.features.extract import extract_training
+from nextmove.features.hashing import START, chain
 from nextmove.learners.sparse import multiply
 from nextmove.learners.weighting import learn_weighting
 from nextmove.model.parts import Parts
@@ -19,22 +20,28 @@ SPREAD = 0.5  # how much of a row's worth goes when a like one is picked
 RARE = 0.2  # a class's share, times the number of classes over two
 
 
-class Worth(NamedTuple):
-    """Of each row, before any other is looked at."""
+class Aim(NamedTuple):
+    favoured: int | None  # a class
+    insists: bool  # that class is all that was asked for
+    chance: float  # 0 takes the rows of most worth; 1 draws rows in proportion to it
 
-    value: Doubles  # from 0 to 1
-    doubt: Doubles  # 1 where the two likeliest classes tie
+    def worth(self, probabilities: Doubles, keys: Keys) -> Doubles:
+        """The model's doubt, and its hope that the row is of the favoured class. `keys` seed
+        each row's luck.
+        """
+        second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
+        value = doubt = 1 - (first - second)
+        if self.favoured is not None:
+            hope = probabilities[:, self.favoured]
+            # A row that is sure to be of that class teaches little.
+            value = hope * (1 + doubt) / 2 if self.insists else (3 * doubt + hope * (1 - hope) ** 0.25) / 4
+        waits = -np.log((chain(START, keys) >> np.uint64(11)) / 2**53 + 1e-16) + 1e-16
+        return np.asarray(value / waits**self.chance)
 
 
-def worth(probabilities: Doubles, favoured: int | None, insist: bool) -> Worth:
-    """The model's doubt, and its hope that the row is of the `favoured` class."""
-    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    doubt = 1 - (first - second)
-    if favoured is None:
-        return Worth(doubt, doubt)
-    hope = probabilities[:, favoured]
-    # A row that is sure to be of that class teaches little, unless that class is all that was asked for.
-    return Worth(hope * (1 + doubt) / 2 if insist else (3 * doubt + hope * (1 - hope) ** 0.25) / 4, doubt)
+def chance_for(roc_auc: float | None) -> float:
+    """Where the classes overlap, the most doubtful rows are doubtful for good, and a spread teaches more."""
+    return 0.0 if roc_auc is None else float(np.interp(roc_auc, (0.8, 0.92), (1, 0)))
 
 
 def directions(parts: Parts, data: Dataset) -> Singles:
