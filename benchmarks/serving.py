@@ -59,7 +59,7 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(command: list, port: int, **more) -> Iterator[None]:
+def running(command: list, port: int, **more) -> Iterator[int]:
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(list(map(str, command)), **quiet, **more) as process:
         try:
@@ -68,7 +68,7 @@ def running(command: list, port: int, **more) -> Iterator[None]:
                     urllib.request.urlopen(f"http://127.0.0.1:{port}/v2/models/nextmove/ready").close()
                     break
                 time.sleep(0.2)
-            yield
+            yield process.pid
         finally:
             process.terminate()
 
@@ -147,19 +147,31 @@ async def _spamd_load(port: int, messages: list[bytes]) -> list[float]:
     return waits
 
 
+def _processor_seconds(process: int) -> float:
+    """Unlike the clock, this says much the same on a busy machine."""
+    fields = Path(f"/proc/{process}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
 def mail(folder: Path) -> None:
     paths = sorted(open_set("spamassassin").side("test").glob("*/*"))
     workspace, port, spamd = ours("spamassassin", folder), free_port(), free_port()
-    with running([*NEXTMOVE, "serve", "-w", workspace, "--port", port, "--spamd-port", spamd], port):
+    with running(
+        [*NEXTMOVE, "serve", "-w", workspace, "--port", port, "--spamd-port", spamd], port
+    ) as server:
+        before = _processor_seconds(server)
         waits = uvloop.run(_spamd_load(spamd, [path.read_bytes() for path in paths]))
+        used = _processor_seconds(server) - before
     print_header("Mail", "Figure")
     print_row(f"spamd, PROCESS, {CONNECTIONS} connections", f"{len(waits) / SECONDS:,.0f} messages a second")
-    seconds = []
+    print_row("the same, by the server's processor time", f"{len(waits) / used:,.0f} messages a second")
+    seconds, before = [], sum(os.times()[2:4])
     for path in paths[:: len(paths) // 10]:
         start, command = time.perf_counter(), [*NEXTMOVE, "filter", "-w", workspace]
         subprocess.run(command, input=path.read_bytes(), stdout=subprocess.DEVNULL, check=True)
         seconds.append(time.perf_counter() - start)
     print_row("`filter`, a new process", f"{statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s")
+    print_row("the same, in processor time", f"{(sum(os.times()[2:4]) - before) / len(seconds):.2f} s")
 
 
 if __name__ == "__main__":
