@@ -148,9 +148,8 @@ def replay(_python: str | None) -> None:
     later_rows = rows[MOST_TRAINING:].with_row_index()
     # Alternate days: the stream, and rows of the same weeks for the model that never drifted.
     stream, fresh = (later_rows.filter(pl.col("index") // 48 % 2 == side).drop("index") for side in (0, 1))
-    for recent in (None, 3000, 1000):
-        name = f"electricity, --recent {recent}" if recent else "electricity"
-        _replayed(name, rows[:MOST_TRAINING], list(stream.iter_slices(672))[:-1], fresh, 672, recent)
+    batches = list(stream.iter_slices(672))[:-1]
+    _replayed("electricity, --recent 3000", rows[:MOST_TRAINING], batches, fresh, 672, 3000)
 
 
 def _replayed(name, training, batches, fresh, labelled: int, recent: int | None) -> None:
