@@ -5,7 +5,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 from nextmove.base.progress import Advance, Display
 
@@ -13,6 +16,12 @@ if TYPE_CHECKING:
     from nextmove.loop.results import Result
     from nextmove.loop.run_result import Run
 
+Details = Annotated[bool, Option("--details", help="Print everything: curves, trade-off and choices too.")]
+Examples = Annotated[
+    bool, Option(" /--no-examples", show_default=False, help="Keep rows of the data out of the report.")
+]
+
+MORE = "   --details prints more"
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
 
@@ -69,16 +78,21 @@ def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps(fields, allow_nan=False))
 
 
-def print_result(result: "Result", as_json: bool) -> None:
+def print_result(
+    result: "Result", as_json: bool, details: bool | None = None, report: Path | None = None
+) -> None:
+    """`details` is None for a command that has no such flag."""
+    from nextmove.report.layout import WIDTH, harmless
+
     if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+        print_json(result.to_dict() | ({"report": str(report)} if report else {}))
+        return
+    print(result.to_text(details=bool(details)))
+    if report:
+        line = f"Report: {harmless(str(report))}"
+        has_hint = details is False and len(line) + len(MORE) <= WIDTH
+        print(f"\n{line}{MORE.rjust(WIDTH - len(line)) * has_hint}")
 
 
-def print_run(run: "Run", as_json: bool) -> None:
-    from nextmove.report.layout import harmless
-
-    print_result(run, as_json)
-    if not as_json:
-        print(f"\nRun {run.number} is in {harmless(str(run.folder))}")
+def print_run(run: "Run", as_json: bool, details: bool | None = None) -> None:
+    print_result(run, as_json, details, run.report)
