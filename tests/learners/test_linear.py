@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from samples import dataset, messages, tickets
+from samples import dataset, messages, patients, tickets
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
@@ -102,3 +102,18 @@ def test_naive_bayes_follows_its_formula(classes):
     expected = expected[:, 1:] - expected[:, :1] if classes == 2 else expected
     weights = naive_bayes(vectors, weighting, data.truth, classes, 0.1)
     assert weights[1:, : expected.shape[1]] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_high_cost_on_noisy_rows_still_gives_the_optimums_scores():
+    data, rows = dataset(patients(6000)), np.arange(6000)
+    labels = np.where(rows % 3 == 0, rows // 3 % 2, data.truth).astype(np.int32)
+    features = extract_training(data, recipe := Recipe(("numbers", "categories")))
+    weighting = learn_weighting(features, rows, labels, 2, recipe)
+    vectors = weighting.vectors(features, rows)
+    owners, ids, values = vectors.entries()
+    matrix = np.zeros((6000, weighting.size))
+    matrix[owners, ids] = values
+    theirs = LinearSVC(C=30, fit_intercept=False, dual=False).fit(matrix, labels).decision_function(matrix)
+    for seed in range(3):
+        weights, _ = solver.solve(vectors, weighting.size, labels - 1, 1, 30, np.random.default_rng(seed))
+        assert np.sqrt(np.mean((matrix @ weights[:, 0] - theirs) ** 2)) < 0.15

@@ -14,6 +14,7 @@ from nextmove.learners.sparse import SparseRows, add_row, add_rows, row_product,
 TOLERANCE = 0.15  # on the root mean square of the rows' steps, in units of the margin
 THRESHOLD_TOLERANCE = 0.04  # a threshold also needs the intercept, which settles last
 MOST_PASSES = 40
+HIGH_COST, ROWS_A_FEATURE = 1.5, 50
 SETTLED = 0.1  # a row this far beyond every margin rests until the last pass
 
 
@@ -50,7 +51,10 @@ def solve(
             # More rows rested than the tolerance allows for: check them all.
             restless = everyone
         else:
-            break
+            return weights, duals
+    if cost > HIGH_COST and len(targets) > ROWS_A_FEATURE * features:
+        # Noisy rows settle too slowly under it, and with so many of them a lower one has the same optimum.
+        return solve(rows, features, targets, outputs, max(cost / 10, HIGH_COST), random, None, tolerance)
     return weights, duals
 
 
