@@ -40,6 +40,11 @@ def options(name: str, workspace: str | None) -> dict:
     return open_set(name).keywords() | {"group": None, "workspace": workspace}
 
 
+def macro_f1(truth: pl.Series, said: pl.Series) -> float:
+    """A row that got an error is wrong, and no class of its own."""
+    return f1_score(truth, said, labels=truth.unique().to_list(), average="macro")
+
+
 def carried_out(name: str, size: int, seed: int) -> dict:
     rows, fresh = shuffled(name, seed)
     count = min((IMAGE_SIZES if name in IMAGES else SIZES)[size], len(rows) // (4 if size else 8))
@@ -47,11 +52,7 @@ def carried_out(name: str, size: int, seed: int) -> dict:
 
     def headline(model: nextmove.Model) -> float:
         truth, said = fresh["label"], model.predictions(fresh.drop("label"))["label"].fill_null("")
-        return (
-            f1_score(truth == positive, said == positive)
-            if positive
-            else f1_score(truth, said, average="macro")
-        )
+        return f1_score(truth == positive, said == positive) if positive else macro_f1(truth, said)
 
     with tempfile.TemporaryDirectory() as work:
         first = nextmove.run(own, **options(name, work))
@@ -178,7 +179,7 @@ def labelled_by_pick(name: str, seed: int) -> list[float]:
         said = result.model.predictions(fresh.drop("label"))
         if positive:
             return 1 - average_precision_score(fresh["label"] == positive, said[f"p_{positive}"].fill_null(0))
-        return 1 - f1_score(fresh["label"], said["label"].fill_null(""), average="macro")
+        return 1 - macro_f1(fresh["label"], said["label"].fill_null(""))
 
     with tempfile.TemporaryDirectory() as work:
         nextmove.run(own, **options(name, work))

@@ -85,11 +85,7 @@ def pick(
         ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet),
     )
     most = max(CANDIDATES * count, FEWEST_CANDIDATES) * (4 if is_aimed else 1)
-    chance = (
-        0
-        if is_aimed or of_class is not None
-        else chance_for(stored.summary().get("roc_auc", {}).get("value"))
-    )
+    chance = 0 if is_aimed or of_class is not None else _chance(stored)
     aim = Aim(favoured, of_class is not None, chance)
     best = _candidates(found.model, pool, options, known, most, aim)
     values, size = aim.worth(best.probabilities, row_keys(best.data)), len(best.data)
@@ -119,6 +115,12 @@ def pick(
         with replacing(target) as file:
             write([table], file)
     return table
+
+
+def _chance(stored: StoredRun) -> float:
+    summary = stored.summary()
+    area = summary.get("roc_auc", {}).get("value")
+    return chance_for(area, summary["accuracy"]["value"], summary["baselines"][0]["accuracy"])
 
 
 def _rare_class(stored: StoredRun) -> int | None:

@@ -39,9 +39,11 @@ class Aim(NamedTuple):
         return np.asarray(value / waits**self.chance)
 
 
-def chance_for(roc_auc: float | None) -> float:
+def chance_for(roc_auc: float | None, accuracy: float, by_guessing: float) -> float:
     """Where the classes overlap, the most doubtful rows are doubtful for good, and a spread teaches more."""
-    return 0.0 if roc_auc is None else float(np.interp(roc_auc, (0.8, 0.92), (1, 0)))
+    if roc_auc is None:
+        return float(np.interp((accuracy - by_guessing) / (1 - by_guessing + 1e-12), (0.2, 0.4), (1, 0)))
+    return float(np.interp(roc_auc, (0.8, 0.92), (1, 0)))
 
 
 def directions(parts: Parts, data: Dataset) -> Singles:
