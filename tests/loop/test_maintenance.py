@@ -330,3 +330,27 @@ def test_commands_at_once_lose_nothing(busy, tmp_path):
                     change.result()
             assert rollback(workspace=busy) == (3, 2)
     assert other.returncode == 0 and len(lessons(busy)) == 800 + learned > 800
+
+
+@pytest.mark.parametrize("trained_by", ["candidate", "threshold", "rival"])
+def test_rows_that_only_trained_do_not_judge(work, tmp_path, trained_by):
+    patients(300, 1).write_csv(tmp_path / "new.csv")
+    nextmove.run(patients(800), add=tmp_path / "new.csv", workspace=work, learner="linear")
+    if trained_by == "threshold":
+        nextmove.threshold(workspace=work, threshold=0.4)
+    if trained_by == "rival":
+        promote(force=True, workspace=work)
+    learn(patients(400, 2), workspace=work)
+    unseen = len(withheld(work))
+    learn(tmp_path / "new.csv", workspace=work)
+    result = promote(workspace=work, run=1 if trained_by == "rival" else None)
+    assert result.to_dict()["comparison"]["rows"] == unseen
+
+
+def test_a_run_without_stored_keys_is_known_by_its_held_out_rows(work):
+    (work / "runs/1/trained.parquet").unlink()
+    learn(patients(400, 2), workspace=work)
+    unseen = len(withheld(work))
+    learn(patients(800), workspace=work)
+    nextmove.threshold(workspace=work, threshold=0.4)
+    assert promote(workspace=work).to_dict()["comparison"]["rows"] == unseen

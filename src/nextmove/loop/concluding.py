@@ -14,6 +14,7 @@ from nextmove.loop.bench import Bench
 from nextmove.loop.checking import look_first, measured_findings, scores_without
 from nextmove.loop.diagnosing import with_diagnostics
 from nextmove.loop.evaluate import model_predictions
+from nextmove.loop.feedback import content_keys
 from nextmove.loop.notes import with_human_level, with_notes
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
@@ -97,7 +98,7 @@ def reported(
         return result
     store.create()
     origin = bench.setup.to_plain() | {"fingerprint": bench.fingerprint} | bench.lineage
-    return store_run(store, with_notes(result, rows, store), evidence, origin)
+    return store_run(store, with_notes(result, rows, store), evidence, origin, content_keys(rows))
 
 
 def _held_rows(bench: Bench) -> pl.DataFrame:

@@ -11,7 +11,8 @@ from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.phrases import listing
 from nextmove.loop.evaluate import model_predictions
-from nextmove.loop.feedback import lesson_rows
+from nextmove.loop.feedback import content_keys, lesson_rows
+from nextmove.loop.storing import trained_keys
 from nextmove.metrics.decision import Likeliest, Threshold
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.figures import gain_words
@@ -100,12 +101,15 @@ def _compared(
         return None, [Objection("classes", message)], []
     lessons = [lesson for lesson in all_lessons(store) if lesson.withheld]
     held = [_held_out(one) for one in (live_run, stored)]
-    for own, known in zip((live, model), held, strict=True):
+    for own, run, known in zip((live, model), (live_run, stored), held, strict=True):
         lessons, rows = lesson_rows(lessons, own.parts.schema)
         if rows is not None:
             # Someone may have put these rows into the training data as well.
-            is_new = ~np.isin(row_keys(rows), known["key"].to_numpy())
-            lessons = [lessons[at] for at in np.flatnonzero(is_new)]
+            if (trained := trained_keys(run)) is None:
+                is_known = np.isin(row_keys(rows), known["key"].to_numpy())
+            else:
+                is_known = np.isin(content_keys(rows), trained)
+            lessons = [lessons[at] for at in np.flatnonzero(~is_known)]
     if objection := too_little(np.array([classes.index(str(one.label)) for one in lessons], int), classes):
         return None, [objection], []
     sides = [

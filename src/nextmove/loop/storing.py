@@ -5,6 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+import polars as pl
+
+from nextmove.base.arrays import Keys
+from nextmove.base.errors import InputError
 from nextmove.base.writing import replacing
 from nextmove.diagnose.diagnosis import Evidence
 from nextmove.loop.run_result import Run
@@ -12,11 +17,22 @@ from nextmove.recipe.forms import to_toml
 from nextmove.report.html import report_html
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.reports import REPORT, title_of, write_page
-from nextmove.workspace.workspace import GROUNDS, HELD_OUT, MODEL, RECIPE, SUMMARY, Workspace
+from nextmove.workspace.workspace import (
+    GROUNDS,
+    HELD_OUT,
+    MODEL,
+    RECIPE,
+    SUMMARY,
+    TRAINED,
+    StoredRun,
+    Workspace,
+)
 
 
-def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any]) -> Run:
-    """`origin` says what the run was made from: its inputs and options."""
+def store_run(
+    store: Workspace, result: Run, evidence: Evidence, origin: dict[str, Any], trained: Keys | None
+) -> Run:
+    """`origin` says what the run was made from: its inputs and options. `trained` has its rows' keys."""
     summary: dict[str, Any] = (
         result.to_dict() | origin | {"created": datetime.now(UTC).isoformat(timespec="seconds")}
     )
@@ -31,6 +47,9 @@ def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[st
         write_page(draft.folder / REPORT, page)
         with replacing(draft.folder / HELD_OUT) as file:
             result.held_out.write_parquet(file, compression="lz4")
+        if trained is not None:
+            with replacing(draft.folder / TRAINED) as file:
+                pl.DataFrame({"key": np.unique(trained)}).write_parquet(file, compression="uncompressed")
         if result.positive is not None:
             GROUNDS_FILE.write(
                 (result.details.facts, evidence, result.details.card.goal), draft.folder / GROUNDS
@@ -40,3 +59,13 @@ def store_run(store: Workspace, result: Run, evidence: Evidence, origin: dict[st
             with replacing(draft.folder / RECIPE) as file:
                 file.write(to_toml(result.model.parts.recipe).encode())
     return replace(result, number=draft.stored.number, folder=draft.stored.folder)
+
+
+def trained_keys(stored: StoredRun) -> Keys | None:
+    """The content keys of all a run's rows. None for a run of a release that did not store them."""
+    if not (path := stored.folder / TRAINED).exists():
+        return None
+    try:
+        return pl.read_parquet(path, glob=False)["key"].to_numpy()
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{path} is damaged. Make a new run with `nextmove run`.") from error

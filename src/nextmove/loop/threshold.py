@@ -13,7 +13,7 @@ from nextmove.diagnose.diagnosis import diagnose
 from nextmove.diagnose.skip import Skip
 from nextmove.loop.goals import REFERENCES, GoalOptions, Wish
 from nextmove.loop.run_result import Run
-from nextmove.loop.storing import store_run
+from nextmove.loop.storing import store_run, trained_keys
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
 from nextmove.workspace.grounds import GROUNDS_FILE
@@ -63,7 +63,7 @@ def threshold(
         for name in ("inputs", "reading", "splitting", "fingerprint", "feedback")
         if name in summary
     }
-    return store_run(store, result, evidence, origin | {"parent": stored.number})
+    return store_run(store, result, evidence, origin | {"parent": stored.number}, trained_keys(stored))
 
 
 def _carried_over(goal: Goal, before: Goal, wish: Wish) -> Goal:

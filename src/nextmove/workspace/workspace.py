@@ -14,7 +14,7 @@ from nextmove.base.writing import replacing, unfinished_beside
 
 FORMAT = 1
 SUMMARY, MODEL, RECIPE = "run.json", "model.nextmove", "recipe.toml"
-HELD_OUT, GROUNDS = "held-out.parquet", "grounds.zip"
+HELD_OUT, GROUNDS, TRAINED = "held-out.parquet", "grounds.zip", "trained.parquet"
 
 
 @dataclass(frozen=True)
