@@ -354,3 +354,18 @@ def test_a_run_without_stored_keys_is_known_by_its_held_out_rows(work):
     learn(patients(800), workspace=work)
     nextmove.threshold(workspace=work, threshold=0.4)
     assert promote(workspace=work).to_dict()["comparison"]["rows"] == unseen
+
+
+@pytest.mark.parametrize("kind", ["table", "texts"])
+def test_feedback_on_equal_rows_corrects_only_copies(tmp_path, kind):
+    if kind == "table":
+        rows = patients().select("ward", "label", high=pl.col("dose") > 0)
+        one, said, gained = rows.filter(label="well").head(1), "sick", {"sick": 1, "well": 0}
+    else:
+        one, said, gained = messages().filter(label="ham").head(1), "spam", {"spam": 3, "ham": -3}
+        rows = pl.concat([messages(), one, one])
+    rows.write_csv(tmp_path / "rows.csv")
+    place = {"workspace": tmp_path / "w"}
+    before = nextmove.run(tmp_path / "rows.csv", learner="linear", **place).to_dict()["class_rows"]
+    learn(one, as_class=said, **place)
+    assert retrain(**place).to_dict()["class_rows"] == {name: before[name] + gained[name] for name in before}

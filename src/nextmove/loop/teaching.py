@@ -4,13 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from nextmove.base import progress
+from nextmove.base.arrays import Bools, Keys
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
 from nextmove.data.combine import concat
-from nextmove.data.dataset import Dataset
+from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.slicing import part_of, without_columns
 from nextmove.loop.feedback import content_keys, lesson_rows
 from nextmove.loop.inputs import Inputs
@@ -31,8 +33,9 @@ def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], re
         with locked(store) as database:
             release(database, (lessons[at].key for at in np.flatnonzero(is_old)))
         is_withheld = ~is_old & np.array([lesson.withheld for lesson in lessons], np.bool_)
-        trains = np.flatnonzero(~is_old & ~is_withheld)
-        told = dict(zip(keys.tolist(), feedback.truth.tolist(), strict=True))
+        corrects = np.isin(keys, old_keys[_is_singled_out(rows, old_keys)])
+        trains = np.flatnonzero(~corrects & ~is_withheld)
+        told = dict(zip(keys[corrects].tolist(), feedback.truth[corrects].tolist(), strict=True))
         labels = np.array(list(map(told.get, old_keys.tolist(), rows.truth.tolist())), np.int32)
         corrections = int((labels != rows.truth).sum())
         message = (
@@ -47,6 +50,16 @@ def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], re
     own = _latest(own, recent) if recent and recent < len(own) else own
     added = replace(part_of(rows, slice(len(inputs.own), None)), unlabelled=0)
     return replace(inputs, own=own, rows=concat(own, added))
+
+
+def _is_singled_out(data: Dataset, keys: Keys) -> Bools:
+    """Equal texts or images are copies of one thing. Equal rows of a table may well be different cases."""
+    _, codes, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    found: Bools = counts[codes] == 1
+    for column in data.schema.columns:
+        if column.kind in (Kind.TEXT, Kind.IMAGE):
+            found |= (data.frame[column.name].cast(pl.Binary).bin.size() > 0).fill_null(False).to_numpy()
+    return found
 
 
 def _after(feedback: Dataset, data: Dataset) -> Dataset:
