@@ -151,5 +151,5 @@ def test_a_filters_report_is_unwrapped():
         "\nSpam detection software",
         f"Content-Type: message/rfc822; x-spam-type=original\n\n{original}",
     )
-    assert read_message(b"To: b\nX-Spam-Flag: YES\n" + report) == read_message(original.encode())
-    assert "detection" in read_message(report).body
+    assert read_message(b"To: b\nX-Spam-Flag: YES\n" + report, unwrap=True) == read_message(original.encode())
+    assert "detection" in read_message(report, unwrap=True).body

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from servers import HAM, NEXTMOVE, SPAM, exchange, message
 
 from nextmove.base.errors import InputError
+from nextmove.data.read import read_labelled
 from nextmove.metrics.decision import Threshold
 from nextmove.serving.pipe import filtered
 from nextmove.serving.stamping import Scale, Verdict, stamped
@@ -194,3 +195,27 @@ def test_one_message_counts_once_by_whichever_way_it_is_taught(mail, mail_server
     assert labels() == ["ham"]
     assert b"DidRemove: local" in mail_server.spamd("TELL", raw, "Remove: local")
     assert labels() == [] and b"taught three" not in (mail[0] / "notes.sqlite").read_bytes()
+
+
+def test_a_report_is_scored_whole_and_learned_as_its_original(mail, mail_server, cli, tmp_path):
+    (workspace, model), original = mail, message("wrapped up")
+    report = (
+        b"Subject: hello\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\njackpot jackpot\n--b\n"
+        b"Content-Type: message/rfc822; x-spam-type=original\n\n" + original + b"\n--b--\n"
+    )
+    raw = b"To: b@example.com\nX-Spam-Flag: YES\n" + report
+    whole, inner = model.predict_proba([b"To: b@example.com\n" + report, original])[:, 1]
+    (path := tmp_path / "box/ham/one.eml").parent.mkdir(parents=True)
+    path.write_bytes(raw)
+    scores = [
+        model.predict_proba([raw])[0, 1],
+        *mail_server.chances(raw, "spam", content_type="message/rfc822"),
+        float(cli("predict", path, "-w", workspace).out.splitlines()[1].split(",")[3]),
+        probability(filtered(raw, model)),
+        probability(mail_server.spamd("PROCESS", raw)),
+    ]
+    assert scores == pytest.approx([whole] * 5, abs=1e-6) and whole > inner + 0.01
+    assert read_labelled(tmp_path / "box", model.parts.schema).frame["body"].to_list() == ["wrapped up"]
+    assert cli("learn", tmp_path / "box", "-w", workspace, "--json").json["new"] == 1
+    for same in (raw, original):
+        assert mail_server.ask("/feedback?label=ham", same, content_type="message/rfc822")[1]["repeated"] == 1

@@ -26,14 +26,20 @@ class Arrival:
 
 
 def arrivals(
-    source: Source, schema: Schema, options: ReadOptions, *, labels: bool = True, fill: bool = False
+    source: Source,
+    schema: Schema,
+    options: ReadOptions,
+    *,
+    labels: bool = True,
+    fill: bool = False,
+    to_learn: bool = False,
 ) -> Iterator[Arrival]:
     """In batches. With `fill`, a lacking column is no error as long as some are there."""
     is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
     waiting: deque[tuple[Codes, tuple[str, ...]]] = deque()
 
     def batches() -> Iterator[Cells]:
-        for cells in raw_parts(source, schema, options):
+        for cells in raw_parts(source, schema, options, unwrap=to_learn):
             codes = _labels(cells, schema, options, is_folder) if labels else None
             lacking = _lacking(cells, schema) if fill and cells.source == "table" else ()
             if height := cells.frame.height:

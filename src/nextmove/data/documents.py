@@ -42,9 +42,9 @@ class Batch(NamedTuple):
     encoding: str | None
     choices: tuple[Choice, ...] = ()
 
-    def cells(self) -> Cells:
+    def cells(self, unwrap: bool = False) -> Cells:
         documents = [own for one in self.documents for own in (_opened(one) if one.path else [one])]
-        return replace(_to_cells(documents, self.encoding), choices=self.choices)
+        return replace(_to_cells(documents, self.encoding, unwrap), choices=self.choices)
 
 
 def from_file(path: str, size: int, document: Document, mbox: bool = False) -> Iterable[Document]:
@@ -94,14 +94,14 @@ def in_batches(documents: Iterable[Document], encoding: str | None = None) -> It
         yield Batch(batch, encoding)
 
 
-def _to_cells(documents: list[Document], encoding: str | None) -> Cells:
+def _to_cells(documents: list[Document], encoding: str | None, unwrap: bool) -> Cells:
     # A file's name need not be valid in any encoding.
     ids = pl.Series([item.id.encode(errors="backslashreplace").decode() for item in documents])
     labels = None if documents[0].label is None else pl.Series([item.label for item in documents])
     if documents[0].source == "image":
         images, errors = _images(documents)
         return Cells(images.to_frame(), ids.__getitem__, "image", ids, labels, errors=errors)
-    messages, reasons = zip(*(_message(item, encoding) for item in documents), strict=True)
+    messages, reasons = zip(*(_message(item, encoding, unwrap) for item in documents), strict=True)
     fields = dict(zip(Message._fields, zip(*messages, strict=True), strict=True))
     frame = pl.DataFrame([pl.Series(column.name, fields[column.name], pl.String) for column in MAIL_COLUMNS])
     return Cells(
@@ -156,12 +156,12 @@ def _errors(reasons: Iterable[str | None]) -> pl.Series | None:
     return errors if errors.count() else None
 
 
-def _message(document: Document, encoding: str | None) -> tuple[Message, str | None]:
+def _message(document: Document, encoding: str | None, unwrap: bool) -> tuple[Message, str | None]:
     if document.error or isinstance(document.content, str):
         return Message(body=document.content or ""), document.error
     if document.source == "mail":
         from nextmove.data.mail import read_message
 
-        return read_message(document.content), None
+        return read_message(document.content, unwrap), None
     text = decode(document.content, encoding)
     return (Message(), "not text") if text.count("\0", 0, 1024) > 4 else (Message(body=text), None)

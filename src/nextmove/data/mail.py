@@ -47,7 +47,8 @@ class _Found:
     attachments: list[str] = field(default_factory=list)
 
 
-def read_message(raw: bytes) -> Message:
+def read_message(raw: bytes, unwrap: bool = False) -> Message:
+    """Any sender can forge a filter's report around a harmless message, so never `unwrap` for a verdict."""
     raw = _plain_lines(raw).removeprefix(b"\xef\xbb\xbf").lstrip(b"\n")
     envelope = ""
     if raw.startswith(b"From ") and not HEADER_LINE.match(raw):
@@ -57,8 +58,8 @@ def read_message(raw: bytes) -> Message:
         return Message(body=decode(raw), malformed="yes", stamps=(envelope,))
     raw = raw.rstrip(b"\n") + b"\n"
     head = raw[: raw.find(b"\n\n") + 1 or None]
-    if WRAPPED.search(head) and (original := _original(raw)):
-        return read_message(original)
+    if unwrap and WRAPPED.search(head) and (original := _original(raw)):
+        return read_message(original, unwrap)
     found = _Found()
     headers, body, malformed = _parsed(raw, head, found)
     subject, sender, received, date = headers

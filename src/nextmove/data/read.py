@@ -61,10 +61,10 @@ def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterato
             yield from (partial(_parsed, cast(Batch, part), schema, options, request) for part in parts)
 
 
-def raw_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Cells]:
+def raw_parts(source: Source, schema: Schema, options: ReadOptions, unwrap: bool) -> Iterator[Cells]:
     """The batches of `stream_inputs` before they are typed, for `typed`. Labels may be among them."""
     request = request_for(options, schema, 1, labelled=False)
-    return (part if isinstance(part, Cells) else part.cells() for part in read_cells(source, request))
+    return (part if isinstance(part, Cells) else part.cells(unwrap) for part in read_cells(source, request))
 
 
 def typed(batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
@@ -125,7 +125,7 @@ def _labelled_cells(source: Source, request: Request) -> Cells:
 def _folder_cells(batches: Iterator[Batch], jobs: int | None) -> Cells:
     parts = []
     with progress.stage("Reading") as advance:
-        for cells in shared_out(Batch.cells, batches, jobs):
+        for cells in shared_out(partial(Batch.cells, unwrap=True), batches, jobs):
             parts.append(cells)
             advance(cells.frame.height)
     return joined(parts)

@@ -77,11 +77,11 @@ class Receiver:
         # How 1,234 or 01/02/2024 is read depends on the rows beside it.
         return Received(tidy, names if is_plain else None)
 
-    def read(self, requests: Sequence[Received]) -> Dataset:
+    def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
         """The rows of requests of one shape, in order. An unreadable row has `errors` set."""
         items = [item for request in requests for item in request.items]
         if isinstance(items[0], Document):
-            cells = Batch(items, None).cells()
+            cells = Batch(items, None).cells(unwrap)
         else:
             cells = Cells(frames.from_rows(items), numbered("row"), is_file=False, folders=())
         return concat(*typed([cells], self._schema))

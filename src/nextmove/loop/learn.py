@@ -41,7 +41,7 @@ def learn(
     is_told = forget or given is not None
     lessons: list[Lesson] = []
     rows = 0
-    for arrival in arrivals(data, schema, options, labels=not is_told):
+    for arrival in arrivals(data, schema, options, labels=not is_told, to_learn=True):
         _check_readable(arrival)
         rows += len(arrival.data)
         if is_told:
