@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from servers import HAM, NEXTMOVE, SPAM, exchange, message
 
 from nextmove.base.errors import InputError
+from nextmove.data.mail import read_message
 from nextmove.data.read import read_labelled
 from nextmove.metrics.decision import Threshold
 from nextmove.serving.pipe import filtered
@@ -219,3 +220,12 @@ def test_a_report_is_scored_whole_and_learned_as_its_original(mail, mail_server,
     assert cli("learn", tmp_path / "box", "-w", workspace, "--json").json["new"] == 1
     for same in (raw, original):
         assert mail_server.ask("/feedback?label=ham", same, content_type="message/rfc822")[1]["repeated"] == 1
+
+
+@pytest.mark.parametrize("blank", [b"\n\n", b"\n\r\n", b"\r\n\n", b"\r\n\r\n"])
+def test_what_is_read_as_body_is_never_removed(blank):
+    body = b"X-Spam-Flag: quoted in body\nmore\n\nend\n"
+    raw = b"Subject: a" + blank + body
+    head, rest = stamped(raw, Verdict(True, 7.0, 0.9))
+    assert "quoted in body" in read_message(raw).body and (head + rest).endswith(raw)
+    assert rest == (b"end\n" if blank == b"\n\r\n" else body)

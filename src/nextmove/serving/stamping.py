@@ -21,8 +21,10 @@ _OURS = re.compile(
     rb"^X-Spam-(?:Flag|Status|Level|Checker-Version)[ \t]*:.*(?:\n[ \t].*)*\n?", re.IGNORECASE | re.MULTILINE
 )
 _ENVELOPE = re.compile(rb"From (?![ \t]*:).*\n")
-# As spamc finds it. A lone CR on a line does not end the headers of a message whose lines end in LF.
-_BLANK_LINE = re.compile(rb"\A\r?\n|\n\n|\r\n\r\n")
+# As `read_message` finds it: each line may end in LF or in CRLF.
+_BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
+# spamc joins a HEADERS reply to what follows this, so a reply that ended sooner would lose lines.
+_SPAMC_BLANK_LINE = re.compile(rb"\A\r?\n|\n\n|\r\n\r\n")
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,12 @@ def _log_odds(chance: float) -> float:
 
 
 def stamped(message: bytes, verdict: Verdict) -> tuple[bytes, bytes]:
-    """The headers through the empty line, and the rest. Ours come first, and replace any that arrived."""
+    """The headers as far as spamc takes them, and the rest. Ours come first, and replace any that arrived."""
     start = envelope.end() if (envelope := _ENVELOPE.match(message)) else 0
     text = message[start:]
-    end = blank.end() if (blank := _BLANK_LINE.search(text)) else len(text)
+    end, cut = (
+        blank.end() if (blank := one.search(text)) else len(text) for one in (_BLANK_LINE, _SPAMC_BLANK_LINE)
+    )
     ending = "\r\n" if text[: text.find(b"\n") + 1].endswith(b"\r\n") else "\n"
     ours = "".join(line + ending for line in verdict.headers()).encode()
-    return message[:start] + ours + _OURS.sub(b"", text[:end]), text[end:]
+    return message[:start] + ours + _OURS.sub(b"", text[:end]) + text[end:cut], text[cut:]
