@@ -132,6 +132,7 @@ ONE = tensors([ROW])
         ("/predict", {"rows": "/etc/passwd"}, {}, 400, "list of objects"),
         ("/predict", {"rows": [{}]}, {}, 400, "list of objects"),
         ("/predict", {"rows": [{"text": "x"}]}, {}, 400, "'amount'"),
+        ("/predict", {"rows": [ROW, {"text": "x"}]}, {}, 400, "row 2 lacks 'amount'"),
         ("/predict", {"rows": [ROW, ROW | {"amount": "many"}]}, {}, 400, "row 2: 'many'"),
         ("/predict", {"rows": [{"a": 1}] * 10_001}, {}, 413, "10,000"),
         ("/predict", {"rows": [dict.fromkeys(range(2000))]}, {}, 400, "2,000 keys"),
@@ -257,3 +258,12 @@ def test_a_port_in_use_is_named(cli, table, table_server, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "1")
     finished = cli("serve", "-w", table[0], "--port", table_server.port)
     assert finished.code == 2 and f"port {table_server.port}" in finished.err
+
+
+def test_each_row_is_read_by_its_own_keys(table, mail):
+    shouted = {name.upper(): value for name, value in ROWS[1].items()}
+    letters = [{"text": "jackpot"}, {"Subject": "jackpot", "body": "hello"}, {"words": "hello"}]
+    for model, rows in ((table[1], [ROW, shouted, ROWS[2] | {"other": 1}]), (mail[1], letters)):
+        served = Served(model, 1, Settings())
+        (answer,) = served.answer([served.receiver.rows(rows)]).answers
+        assert answer.probabilities == [model.predict_proba([row])[0].tolist() for row in rows]

@@ -57,25 +57,33 @@ def fit_to_model(cells: Cells, schema: Schema) -> Cells:
     """Give the cells the model's columns where it is plain which text goes where."""
     if cells.source != "table":
         return replace(cells, frame=_fit_messages(cells, schema))
-    if schema.source == "table":
+    taken, defaults = stand_ins(cells.frame.columns, schema)
+    if not taken:
         return cells
-    names = Names(cells.frame.columns)
+    return replace(
+        cells,
+        frame=cells.frame.with_columns(
+            *(pl.lit(value).alias(name) for name, value in defaults.items()),
+            *(cells.frame[found].alias(name) for name, found in taken.items()),
+        ),
+    )
+
+
+def stand_ins(given: list[str], schema: Schema) -> tuple[dict[str, str], dict[str, str]]:
+    """For a model of files: which given column is its main one, and the values of those that are lacking."""
+    if schema.source == "table":
+        return {}, {}
+    names = Names(given)
     main = {"mail": "body"}.get(schema.source, schema.source)
-    others = [name for name in cells.frame.columns if name not in (names.find("id"), names.find("label"))]
+    others = [name for name in given if name not in (names.find("id"), names.find("label"))]
     usual = ("path", "file", "filename") if main == "image" else ("text", "body")
     found = next(filter(None, map(names.find, (main, *usual))), None)
     if found is None and len(others) == 1 and others[0] not in map(names.find, Message._fields):
         found = others[0]
     if found is None:
-        return cells
-    defaults = [column.name for column in schema.columns if not names.find(column.name)]
-    return replace(
-        cells,
-        frame=cells.frame.with_columns(
-            *(pl.lit(Message._field_defaults[name]).alias(name) for name in defaults if name != main),
-            cells.frame[found].alias(main),
-        ),
-    )
+        return {}, {}
+    lacking = [column.name for column in schema.columns if not names.find(column.name)]
+    return {main: found}, {name: Message._field_defaults[name] for name in lacking if name != main}
 
 
 def _fit_messages(cells: Cells, schema: Schema) -> pl.DataFrame:

@@ -7,12 +7,15 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nextmove.base.errors import InputError
+from nextmove.base.phrases import listing
 from nextmove.data import frames
 from nextmove.data.cells import Cells, Names, numbered
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset, Kind, Schema
 from nextmove.data.documents import Batch, Document
+from nextmove.data.header import column_names
 from nextmove.data.images import looks_like_image
+from nextmove.data.message import stand_ins
 from nextmove.data.read import typed
 
 MOST_OTHER_KEYS = 1000  # of a request, beyond the model's columns
@@ -25,6 +28,17 @@ class Received(NamedTuple):
 
     items: Sequence[Any]
     shape: Hashable | None  # requests with equal shapes can be read as one; None must be read alone
+    lacking: tuple[str, ...] = ()  # the columns that row `lacking_at` lacks, for which it will be refused
+    lacking_at: int = 0
+
+
+class _Layout(NamedTuple):
+    """How rows with one set of keys are read."""
+
+    kinds: list[tuple[str, Kind]]  # by key; TEXT stands for every kind that is read from a string as it is
+    sources: dict[str, str]  # the key of each column
+    defaults: dict[str, str]
+    lacking: tuple[str, ...]
 
 
 def takes_text(schema: Schema) -> bool:
@@ -43,7 +57,7 @@ class Receiver:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._remembered = lru_cache(32)(self._kinds)
+        self._remembered = lru_cache(32)(self._resolved)
 
     def rows(self, rows: object) -> Received:
         """From JSON. An image is written in base64."""
@@ -52,8 +66,11 @@ class Receiver:
         names = tuple(rows[0] if len(rows) == 1 else dict.fromkeys(name for row in rows for name in row))
         if len(names) > len(self._schema.columns) + MOST_OTHER_KEYS:
             raise InputError(f"The rows have {len(names):,} keys. Send only the model's columns.")
-        is_short = sum(map(len, names)) < 100_000
-        kinds = (self._remembered if is_short else self._kinds)(names)
+        if len(rows) > 1 and any(len(row) < len(names) for row in rows):
+            return self._mixed(rows)
+        kinds, _, _, lacking = self._layout(names)
+        if lacking and rows:
+            return Received(rows, None, lacking, 1)
         is_plain, tidy = True, []
         for row in rows:
             cells = {}
@@ -79,6 +96,12 @@ class Receiver:
 
     def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
         """The rows of requests of one shape, in order. An unreadable row has `errors` set."""
+        for request in requests:
+            if request.lacking:
+                raise InputError(
+                    f"The model needs every column, but row {request.lacking_at} lacks "
+                    f"{listing(request.lacking)}. Send null for a missing value."
+                )
         items = [item for request in requests for item in request.items]
         if isinstance(items[0], Document):
             cells = Batch(items, None).cells(unwrap)
@@ -86,12 +109,37 @@ class Receiver:
             cells = Cells(frames.from_rows(items), numbered("row"), is_file=False, folders=())
         return concat(*typed([cells], self._schema))
 
-    def _kinds(self, keys: tuple[str, ...]) -> list[tuple[str, Kind]]:
-        """TEXT stands for every kind that is read from a string as it is."""
-        names = Names(keys)
-        known = {names.find(column.name): column.kind for column in self._schema.columns}
+    def _mixed(self, rows: list[dict[str, Any]]) -> Received:
+        """Rows whose keys differ are each given the model's names, as they would be alone."""
+        layouts: dict[tuple[str, ...], _Layout] = {}
+        named = []
+        for at, row in enumerate(rows, 1):
+            if (keys := tuple(row)) not in layouts:
+                layouts[keys] = self._layout(keys)
+            _, sources, defaults, lacking = layouts[keys]
+            if lacking:
+                return Received(rows, None, lacking, at)
+            named.append(defaults | {name: row[key] for name, key in sources.items()})
+        return self.rows(named)
+
+    def _layout(self, keys: tuple[str, ...]) -> _Layout:
+        is_short = sum(map(len, keys)) < 100_000
+        return (self._remembered if is_short else self._resolved)(keys)
+
+    def _resolved(self, keys: tuple[str, ...]) -> _Layout:
+        columns, written = self._schema.columns, dict(zip(column_names(keys), keys, strict=True))
+        names = Names(written)
+        found = {column.name: name for column in columns if (name := names.find(column.name))}
+        known = {written[found[column.name]]: column.kind for column in columns if column.name in found}
+        taken, defaults = stand_ins(list(written), self._schema)
+        found |= taken
         as_text = (Kind.CATEGORY, Kind.SOURCE, None)
-        return [(key, Kind.TEXT if known.get(key) in as_text else known[key]) for key in keys]
+        return _Layout(
+            [(key, Kind.TEXT if known.get(key) in as_text else known[key]) for key in keys],
+            {column.name: written[found[column.name]] for column in columns if column.name in found},
+            defaults,
+            tuple(one.name for one in columns if one.name not in found and one.name not in defaults),
+        )
 
 
 def decoded(name: str, value: object) -> bytes:

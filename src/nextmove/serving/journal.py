@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from nextmove.base import progress
-from nextmove.data.cells import Names
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Kind
 from nextmove.data.records import to_records
@@ -52,10 +51,8 @@ class Journal:
             self._bytes += scored.data.frame.estimated_size() + scored.probabilities.nbytes
         for request in outcome.unreadable:
             page.unreadable += len(request.items)
-            if isinstance(row := request.items[0], dict) and served.schema.source == "table":
-                names = Names(row)
-                lacking = (column.name for column in served.schema.columns if not names.find(column.name))
-                page.lacking.update(dict.fromkeys(lacking, len(request.items)))
+            if served.schema.source == "table":
+                page.lacking.update(dict.fromkeys(request.lacking, len(request.items)))
 
     def turn(self) -> dict[Served, Page]:
         pages, self._pages, self._bytes = self._pages, {}, 0
