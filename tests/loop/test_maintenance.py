@@ -369,3 +369,11 @@ def test_feedback_on_equal_rows_corrects_only_copies(tmp_path, kind):
     before = nextmove.run(tmp_path / "rows.csv", learner="linear", **place).to_dict()["class_rows"]
     learn(one, as_class=said, **place)
     assert retrain(**place).to_dict()["class_rows"] == {name: before[name] + gained[name] for name in before}
+
+
+def test_a_forced_promotion_frees_rows_too_few_to_judge(work):
+    learn(patients(40, 1), workspace=work)
+    assert retrain(workspace=work).rows < 840
+    assert codes(promote(workspace=work)) == ["evidence"] and len(withheld(work))
+    promote(force=True, workspace=work)
+    assert retrain(workspace=work).rows == 840

@@ -32,7 +32,7 @@ from nextmove.monitoring.challenge import (
 )
 from nextmove.monitoring.promotion import Promotion
 from nextmove.trials.identity import row_keys
-from nextmove.workspace.feedback import all_lessons, locked, release
+from nextmove.workspace.feedback import Lesson, all_lessons, locked, release
 from nextmove.workspace.live import promoted, set_promoted
 from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
 
@@ -50,10 +50,10 @@ def promote(
     model, summary = load(stored.model_path), stored.summary()
     is_live = before[-1:] == [stored.number]
     objections, comparison = [] if is_live else list(_of_run(model.parts)), None
-    judges: list[str] = []
+    withheld = [] if is_live else [lesson for lesson in all_lessons(store) if lesson.withheld]
     if before and not is_live:
         try:
-            comparison, found, judges = _compared(store, store.run(before[-1]), stored, model, jobs)
+            comparison, found = _compared(withheld, store.run(before[-1]), stored, model, jobs)
         except InputError as error:
             found = [Objection("evidence", f"It cannot be compared with the live model. {error}")]
         objections += found
@@ -63,8 +63,8 @@ def promote(
             if promoted(store) != before:
                 raise InputError("Another command changed the live model meanwhile. Promote again.")
             set_promoted(store, [*before, stored.number])
-            # They have judged once. The next promotion is judged on newer rows, and these may train.
-            release(database, judges)
+            # Whether or not they could judge, these may now train. Newer rows judge the next promotion.
+            release(database, (lesson.key for lesson in withheld))
     rates = [summary.get(name) for name in ("false_positive_rate", "recall")]
     false_positive_rate, recall = (rate and Estimate(**rate) for rate in rates)
     return Promotion(
@@ -92,14 +92,12 @@ def _of_run(parts: Parts) -> Iterator[Objection]:
 
 
 def _compared(
-    store: Workspace, live_run: StoredRun, stored: StoredRun, model: Model, jobs: int | None
-) -> tuple[Challenge | None, list[Objection], list[str]]:
-    """Also the keys of the feedback that judged."""
+    lessons: list[Lesson], live_run: StoredRun, stored: StoredRun, model: Model, jobs: int | None
+) -> tuple[Challenge | None, list[Objection]]:
     live, classes, goal = load(live_run.model_path), model.classes, model.parts.goal
     if live.classes != classes:
         message = f"It has the classes {listing(classes)}, and the live model {listing(live.classes)}."
-        return None, [Objection("classes", message)], []
-    lessons = [lesson for lesson in all_lessons(store) if lesson.withheld]
+        return None, [Objection("classes", message)]
     held = [_held_out(one) for one in (live_run, stored)]
     for own, run, known in zip((live, model), (live_run, stored), held, strict=True):
         lessons, rows = lesson_rows(lessons, own.parts.schema)
@@ -111,7 +109,7 @@ def _compared(
                 is_known = np.isin(content_keys(rows), trained)
             lessons = [lessons[at] for at in np.flatnonzero(~is_known)]
     if objection := too_little(np.array([classes.index(str(one.label)) for one in lessons], int), classes):
-        return None, [objection], []
+        return None, [objection]
     sides = [
         (own.parts.decision, model_predictions(own, rows, jobs))
         for own in (live, model)
@@ -119,7 +117,7 @@ def _compared(
     ]
     result = challenge(goal, *sides)
     ordinary = _on_ordinary_rows(goal, classes, *held) if result.mostly_mistakes else ()
-    return result, [*result.objections, *ordinary], [lesson.key for lesson in lessons]
+    return result, [*result.objections, *ordinary]
 
 
 def _held_out(stored: StoredRun) -> pl.DataFrame:
