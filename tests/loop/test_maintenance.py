@@ -377,3 +377,15 @@ def test_a_forced_promotion_frees_rows_too_few_to_judge(work):
     assert codes(promote(workspace=work)) == ["evidence"] and len(withheld(work))
     promote(force=True, workspace=work)
     assert retrain(workspace=work).rows == 840
+
+
+def test_a_folder_of_an_unknown_class_stops_learn_but_not_monitor(tmp_path):
+    place = {"workspace": tmp_path / "w"}
+    nextmove.run(messages(), learner="linear", **place)
+    for name in ("ham", "spma"):
+        (tmp_path / "new" / name).mkdir(parents=True)
+        (tmp_path / "new" / name / "1.eml").write_bytes(message(name))
+    with pytest.raises(nextmove.InputError, match="no class 'spma'"):
+        learn(tmp_path / "new", **place)
+    assert lessons(tmp_path / "w") == []
+    assert monitor(tmp_path / "new", **place).details.now.labelled == 1

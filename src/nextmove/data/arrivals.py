@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from nextmove.base.arrays import Codes
+from nextmove.base.errors import InputError
+from nextmove.base.phrases import listing
 from nextmove.data.cells import Cells, Names, as_text, fold
 from nextmove.data.dataset import Dataset, Kind, Schema
 from nextmove.data.labels import NO_LABEL, match_labels
@@ -34,13 +36,16 @@ def arrivals(
     fill: bool = False,
     to_learn: bool = False,
 ) -> Iterator[Arrival]:
-    """In batches. With `fill`, a lacking column is no error as long as some are there."""
+    """In batches. With `fill`, a lacking column is no error as long as some are there.
+
+    Rows `to_learn` are read as training data is: reports are unwrapped, and each folder must be a class.
+    """
     is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
     waiting: deque[tuple[Codes, tuple[str, ...]]] = deque()
 
     def batches() -> Iterator[Cells]:
         for cells in raw_parts(source, schema, options, unwrap=to_learn):
-            codes = _labels(cells, schema, options, is_folder) if labels else None
+            codes = _labels(cells, schema, options, is_folder, to_learn) if labels else None
             lacking = _lacking(cells, schema) if fill and cells.source == "table" else ()
             if height := cells.frame.height:
                 waiting.append((np.full(height, NO_LABEL, np.int32) if codes is None else codes, lacking))
@@ -61,7 +66,9 @@ def _lacking(cells: Cells, schema: Schema) -> tuple[str, ...]:
     return tuple(column.name for column in lacking) if is_usable else ()
 
 
-def _labels(cells: Cells, schema: Schema, options: ReadOptions, is_folder: bool) -> Codes | None:
+def _labels(
+    cells: Cells, schema: Schema, options: ReadOptions, is_folder: bool, to_learn: bool
+) -> Codes | None:
     if cells.ids is None:
         column = label_column(Names(cells.frame.columns), schema, options)
         return (
@@ -72,4 +79,11 @@ def _labels(cells: Cells, schema: Schema, options: ReadOptions, is_folder: bool)
     # The entry that holds the file or the message: spam/1.eml, or spam.mbox#1.
     entries = cells.ids.str.extract(r"^([^/]+)/").fill_null(cells.ids.str.extract(r"^([^/.]+)[^/]*#\d+$"))
     codes = {fold(name): code for code, name in enumerate(schema.classes)}
+    if to_learn and (
+        unknown := [one for one in entries.drop_nulls().unique(maintain_order=True) if fold(one) not in codes]
+    ):
+        raise InputError(
+            f"The model has no class {listing(unknown)}, only {listing(schema.classes)}, so nothing was "
+            "learned. Rename or remove that entry, or say what all the rows are with --as CLASS."
+        )
     return np.array([codes.get(fold(entry or "/"), NO_LABEL) for entry in entries], np.int32)
