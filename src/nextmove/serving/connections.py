@@ -7,7 +7,9 @@ from http import HTTPStatus
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nextmove.serving.service import Service
-from nextmove.serving.settings import MOST_HEAD_BYTES
+from nextmove.serving.settings import MOST_HEAD_BYTES, Refusal
+
+TOO_LONG = f"The headers are over the limit of {MOST_HEAD_BYTES:,} bytes."
 
 
 class LimitedProtocol(HttpToolsProtocol):
@@ -30,9 +32,13 @@ class LimitedProtocol(HttpToolsProtocol):
         if self._head_bytes is not None and before is not None and self._timer:
             self._head_bytes += len(data)
             if self._head_bytes > MOST_HEAD_BYTES:
-                self._refuse(431, f"The headers are over the limit of {MOST_HEAD_BYTES:,} bytes.")
+                self._refuse(431, TOO_LONG)
 
     def on_headers_complete(self) -> None:
+        # `data_received` counts only the reads that leave the headers unfinished.
+        if len(self.url) + sum(len(name) + len(value) + 4 for name, value in self.headers) > MOST_HEAD_BYTES:
+            self._refuse(431, TOO_LONG)
+            raise Refusal(431, TOO_LONG)  # Only an exception stops the parser.
         self._head_bytes = None
         super().on_headers_complete()
 
