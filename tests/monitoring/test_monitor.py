@@ -186,10 +186,12 @@ def test_the_command_fails_on_an_alarm_only_when_asked_and_spares_its_input(ward
         ["same.csv", "--sample", 5],
         ["same.csv", "--sample", 5, "-o", "same.csv"],
         ["same.csv", "--report", "same.csv"],
+        ["same.csv", "--sample", 5, "-o", "s.csv", "--report", tmp_path / "s.csv"],
         ["same.csv", "--report", ward[0] / "live.json"],
         ["same.csv", "--looks", 0],
     ]
     assert [code(*flags) for flags in refused] == [2] * len(refused)
+    assert not (tmp_path / "s.csv").exists()
 
 
 def test_a_sample_is_spread_over_the_batch_and_can_be_labelled_and_given_back(ward, tmp_path):

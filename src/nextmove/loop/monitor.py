@@ -82,6 +82,10 @@ def monitor(
     reference_of(parts)
     for path in filter(None, (target, page)):
         check_results(path, filter(None, [path_of(data)]), workspace)
+    if page is None and model is None and (Path(workspace) / WORKSPACE_MARKER).exists():
+        page = Path(workspace) / PAGE
+    if target and page and target.resolve() == page.resolve():
+        raise InputError(f"The sample and the report would both be {target}. Give -o another file.")
     found.announce()
     wanted = max(sample or 0, EXAMPLES)
     if data is None:
@@ -100,8 +104,6 @@ def monitor(
     origin = (found.origin, "log" if data is None else "batch")
     examples = Examples(parts, part_of(seen.rows, slice(EXAMPLES)))
     checkup = check_up(parts, origin, seen.now, seen.timeline, examples, looks, seen.notes)
-    if page is None and model is None and (Path(workspace) / WORKSPACE_MARKER).exists():
-        page = Path(workspace) / PAGE
     if page:
         with replacing(page, durable=False) as file:
             file.write(timeline_page(checkup).encode())
