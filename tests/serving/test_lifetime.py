@@ -21,6 +21,7 @@ import nextmove
 from nextmove.loop.monitor import monitor
 from nextmove.loop.promote import promote
 from nextmove.loop.rollback import rollback
+from nextmove.serving.settings import Settings
 from nextmove.workspace.feedback import all_lessons
 from nextmove.workspace.workspace import Workspace
 
@@ -138,3 +139,15 @@ def test_a_killed_server_has_kept_all_the_feedback_that_it_acknowledged(ward):
             server.process.kill()
         list(clients)
     assert {json.loads(lesson.row)["dose"] for lesson in all_lessons(Workspace(ward))} >= set(acknowledged)
+
+
+def test_no_days_of_log_empties_it_and_cannot_keep_inputs(ward):
+    path = ward / "served/notes.sqlite"
+    with serving("-w", ward, "--log-inputs") as server:
+        server.chances({"rows": [{"dose": 1, "ward": "annex", "height": None}]}, "sick")
+    assert b"annex" in path.read_bytes()
+    with serving("-w", ward, "--log-days", 0), closing(sqlite3.connect(path)) as log:
+        assert log.execute("SELECT 1 FROM hours UNION SELECT 1 FROM scores").fetchall() == []
+    assert b"annex" not in path.read_bytes()
+    with pytest.raises(nextmove.InputError, match="--log-inputs"):
+        Settings(log_days=0, log_inputs=True).check()

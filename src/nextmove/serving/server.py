@@ -18,6 +18,8 @@ from nextmove.serving.counters import Counters
 from nextmove.serving.service import Service, first_served, workspace_of
 from nextmove.serving.settings import MOST_CONNECTIONS, Settings, listener
 from nextmove.serving.worker import GRACE_SECONDS, Sockets, work
+from nextmove.workspace.traffic import expire
+from nextmove.workspace.workspace import Workspace
 
 
 def serve(
@@ -27,7 +29,8 @@ def serve(
 ) -> None:
     """Until SIGTERM or SIGINT. `on_ready` gets the addresses; further workers report to a `display`."""
     settings.check()
-    has_workspace = workspace_of(settings) is not None
+    store = workspace_of(settings)
+    has_workspace = store is not None
     served = first_served(settings)
     if not has_workspace and (settings.feedback or settings.log_inputs):
         raise InputError("--feedback and --log-inputs keep rows in a workspace. Name one with -w DIR.")
@@ -39,6 +42,8 @@ def serve(
         http, spamd = stack.enter_context(listener(settings.host, settings.port, "--port")), None
         if settings.spamd_port is not None:
             spamd = stack.enter_context(listener(settings.spamd_host, settings.spamd_port, "--spamd-port"))
+        if store and not settings.log_days:
+            _empty_log(store)
         facts = {"http": f"http://{_address(http)}", "spamd": spamd and _address(spamd), "run": served.run}
         sockets, counters = Sockets(http, spamd), Counters(settings.workers)
         if settings.workers == 1:
@@ -46,6 +51,14 @@ def serve(
         else:
             del served
             _supervise((settings, sockets, counters, display), lambda: on_ready(facts))
+
+
+def _empty_log(store: Workspace) -> None:
+    """A server that logs nothing has no journal to do the trimming."""
+    try:
+        expire(store, time.time(), 0)
+    except InputError as error:
+        progress.notice(f"Warning: the log cannot be emptied, and serving goes on. {error}")
 
 
 def _address(listening: socket.socket) -> str:

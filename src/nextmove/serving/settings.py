@@ -57,6 +57,8 @@ class Settings:
                 raise InputError(
                     f"--{name.replace('_', '-')} is {value}. Give a number from {low} to {high:,}."
                 )
+        if self.log_inputs and not self.log_days:
+            raise InputError("--log-days 0 logs nothing, so --log-inputs cannot work. Drop one of them.")
         if not self.name or "/" in self.name:
             raise InputError(f"--name is {self.name!r}. Give a word that can stand in a URL, such as spam.")
         if self.token is not None and len(self.token) < SHORTEST_TOKEN:

@@ -1,6 +1,7 @@
 """The server's log: a summary for each hour, and the latest scores. It has a database of its own."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -62,7 +63,8 @@ def record(
 def expire(store: Workspace, now: float, keep_days: float) -> None:
     if has_log(store):
         with _opened(store) as database:
-            _trim(database, now - keep_days * DAY, 0)
+            # With no days to keep, the hour under way goes too.
+            _trim(database, now - keep_days * DAY if keep_days else math.inf, 0)
 
 
 def _trim(database: sqlite3.Connection, oldest: float, total_bytes: int) -> None:
