@@ -344,7 +344,7 @@ def test_rows_that_only_trained_do_not_judge(work, tmp_path, trained_by):
     unseen = len(withheld(work))
     learn(tmp_path / "new.csv", workspace=work)
     result = promote(workspace=work, run=1 if trained_by == "rival" else None)
-    assert result.to_dict()["comparison"]["rows"] == unseen
+    assert result.comparison.rows == unseen
 
 
 def test_a_run_without_stored_keys_is_known_by_its_held_out_rows(work):
@@ -353,7 +353,7 @@ def test_a_run_without_stored_keys_is_known_by_its_held_out_rows(work):
     unseen = len(withheld(work))
     learn(patients(800), workspace=work)
     nextmove.threshold(workspace=work, threshold=0.4)
-    assert promote(workspace=work).to_dict()["comparison"]["rows"] == unseen
+    assert promote(workspace=work).comparison.rows == unseen
 
 
 @pytest.mark.parametrize("kind", ["table", "texts"])
