@@ -271,7 +271,7 @@ def test_each_row_is_read_by_its_own_keys(table, mail):
 
 @pytest.mark.parametrize(("size", "status"), [(32_000, b"200"), (33_000, b"431"), (100_000, b"431")])
 def test_headers_that_arrive_whole_are_limited_too(table_server, size, status):
-    request = b"GET /health HTTP/1.1\r\nConnection: close\r\nX: " + b"y" * size + b"\r\n\r\n"
+    request = b"GET /health HTTP/1.1\r\nHost: x\r\nX: " + b"y" * size + b"\r\n\r\n"
     with socket.create_connection(("127.0.0.1", table_server.port), 20) as connection:
         connection.sendall(request)
         assert connection.recv(100).split()[1] == status
