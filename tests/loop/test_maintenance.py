@@ -330,3 +330,62 @@ def test_commands_at_once_lose_nothing(busy, tmp_path):
                     change.result()
             assert rollback(workspace=busy) == (3, 2)
     assert other.returncode == 0 and len(lessons(busy)) == 800 + learned > 800
+
+
+@pytest.mark.parametrize("trained_by", ["candidate", "threshold", "rival"])
+def test_rows_that_only_trained_do_not_judge(work, tmp_path, trained_by):
+    patients(300, 1).write_csv(tmp_path / "new.csv")
+    nextmove.run(patients(800), add=tmp_path / "new.csv", workspace=work, learner="linear")
+    if trained_by == "threshold":
+        nextmove.threshold(workspace=work, threshold=0.4)
+    if trained_by == "rival":
+        promote(force=True, workspace=work)
+    learn(patients(400, 2), workspace=work)
+    unseen = len(withheld(work))
+    learn(tmp_path / "new.csv", workspace=work)
+    result = promote(workspace=work, run=1 if trained_by == "rival" else None)
+    assert result.comparison.rows == unseen
+
+
+def test_a_run_without_stored_keys_is_known_by_its_held_out_rows(work):
+    (work / "runs/1/trained.parquet").unlink()
+    learn(patients(400, 2), workspace=work)
+    unseen = len(withheld(work))
+    learn(patients(800), workspace=work)
+    nextmove.threshold(workspace=work, threshold=0.4)
+    assert promote(workspace=work).comparison.rows == unseen
+
+
+@pytest.mark.parametrize("kind", ["table", "texts"])
+def test_feedback_on_equal_rows_corrects_only_copies(tmp_path, kind):
+    if kind == "table":
+        rows = patients().select("ward", "label", high=pl.col("dose") > 0)
+        one, said, gained = rows.filter(label="well").head(1), "sick", {"sick": 1, "well": 0}
+    else:
+        one, said, gained = messages().filter(label="ham").head(1), "spam", {"spam": 3, "ham": -3}
+        rows = pl.concat([messages(), one, one])
+    rows.write_csv(tmp_path / "rows.csv")
+    place = {"workspace": tmp_path / "w"}
+    before = nextmove.run(tmp_path / "rows.csv", learner="linear", **place).to_dict()["class_rows"]
+    learn(one, as_class=said, **place)
+    assert retrain(**place).to_dict()["class_rows"] == {name: before[name] + gained[name] for name in before}
+
+
+def test_a_forced_promotion_frees_rows_too_few_to_judge(work):
+    learn(patients(40, 1), workspace=work)
+    assert retrain(workspace=work).rows < 840
+    assert codes(promote(workspace=work)) == ["evidence"] and len(withheld(work))
+    promote(force=True, workspace=work)
+    assert retrain(workspace=work).rows == 840
+
+
+def test_a_folder_of_an_unknown_class_stops_learn_but_not_monitor(tmp_path):
+    place = {"workspace": tmp_path / "w"}
+    nextmove.run(messages(), learner="linear", **place)
+    for name in ("ham", "spma"):
+        (tmp_path / "new" / name).mkdir(parents=True)
+        (tmp_path / "new" / name / "1.eml").write_bytes(message(name))
+    with pytest.raises(nextmove.InputError, match="no class 'spma'"):
+        learn(tmp_path / "new", **place)
+    assert lessons(tmp_path / "w") == []
+    assert monitor(tmp_path / "new", **place).details.now.labelled == 1
