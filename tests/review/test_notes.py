@@ -266,6 +266,13 @@ def test_an_export_holds_the_notes_and_no_formula(cli):
     assert line["categories"] == "'=HYPERLINK(1); two" and line["excerpt"].startswith("'=1+1")
 
 
+def test_coin_flips_give_no_human_level():
+    truth, answers = np.tile(np.int32([0, 0, 1, 1]), 50), np.tile(np.int32([0, 1]), 100)
+    human = human_level(Goal(Metric.F1, 1), 2, truth, answers)
+    assert (human.level.value, human.predictable, human.is_usable) == (0.5, False, False)
+    assert "does not use it: that takes answers clearly better than guessing" in human.message
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

@@ -40,6 +40,9 @@ def human_level(goal: Goal, classes: int, truth: Codes, answers: Codes) -> Human
         False: f"That is no better than guessing ({figure(guess)}): a person cannot tell from these inputs.",
         None: "Too few answers yet to tell that from guessing.",
     }[predictable]
+    if not lacking and predictable is not True:
+        # Any model beats a guesser, and would be called good enough for it.
+        lacking = "that takes answers clearly better than guessing"
     if not is_comparable:
         lacking = "this run's headline is not one that a person's labels have"
     told = f"{goal.metric.words} {with_interval(card.metric)} on {counted(len(truth), 'row')}"
