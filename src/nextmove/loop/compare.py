@@ -17,7 +17,8 @@ from nextmove.metrics.paired import paired_gain
 from nextmove.metrics.predictions import Predictions
 from nextmove.metrics.scorecard import score
 from nextmove.report.contrast import Contrast
-from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
+from nextmove.workspace.held_out import held_part
+from nextmove.workspace.workspace import Workspace
 
 FEWEST_ROWS = 20
 
@@ -34,7 +35,7 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
         )
     classes, rows = (
         new["classes"],
-        _shared(_validated(runs[0]), _validated(runs[1]), _is_one_table(old, new)),
+        _shared(held_part(runs[0], "validation"), held_part(runs[1], "validation"), _is_one_table(old, new)),
     )
     if len(rows) < FEWEST_ROWS:
         raise InputError(
@@ -69,13 +70,6 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
         still_wrong=int(np.sum(~was_right & ~is_right)),
         relabelled=int(((truth != rows["truth"]) | (truth != rows["truth before"])).sum()),
     )
-
-
-def _validated(stored: StoredRun) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(part="validation")
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(f"{stored.folder / HELD_OUT} is damaged or missing. Make that run again.") from error
 
 
 def _is_one_table(old: dict[str, Any], new: dict[str, Any]) -> bool:

@@ -4,8 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import polars as pl
-
 from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
@@ -17,7 +15,8 @@ from nextmove.loop.storing import store_run
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
 from nextmove.workspace.grounds import GROUNDS_FILE
-from nextmove.workspace.workspace import GROUNDS, HELD_OUT, Workspace
+from nextmove.workspace.held_out import held_out
+from nextmove.workspace.workspace import GROUNDS, Workspace
 
 NO_ROWS = Skip("That takes the data, which a run does not keep: give this goal to `nextmove run`.")
 
@@ -51,13 +50,8 @@ def threshold(
         model = Model(
             replace(load(stored.model_path).parts, goal=diagnosis.card.goal, decision=diagnosis.decision)
         )
-    try:
-        rows = pl.read_parquet(stored.folder / HELD_OUT, glob=False).select("id", "part", "^(key|unit)$")
-        result = Run.of(diagnosis, evidence, model, rows)
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(
-            f"{stored.folder / HELD_OUT} is damaged or missing. Make a new run with `nextmove run`."
-        ) from error
+    with held_out(stored) as held:
+        result = Run.of(diagnosis, evidence, model, held.select("id", "part", "^(key|unit)$"))
     origin = {
         name: summary[name]
         for name in ("inputs", "reading", "splitting", "in_memory", "fingerprint", "feedback")

@@ -17,7 +17,8 @@ from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
 from nextmove.workspace.finding import Finder
 from nextmove.workspace.grounds import GROUNDS_FILE
-from nextmove.workspace.workspace import GROUNDS, HELD_OUT, StoredRun
+from nextmove.workspace.held_out import held_part
+from nextmove.workspace.workspace import GROUNDS, StoredRun
 
 GONE = -1
 
@@ -41,7 +42,7 @@ class PastRun:
 
 
 def past_run(stored: StoredRun, data: Source | None) -> PastRun:
-    summary, held = stored.summary(), _validated(stored)
+    summary, held = stored.summary(), held_part(stored, "validation")
     rows = gather(stored_setup(stored, data), all_columns=not summary["recipe"]).rows
     if list(classes := rows.schema.classes) != summary["classes"]:
         raise InputError(
@@ -70,15 +71,6 @@ def past_run(stored: StoredRun, data: Source | None) -> PastRun:
         predictions = Predictions(truth, chances, alone, alone)
     kept = not gone and rows.ids.gather(places).equals(held["id"])
     return PastRun(summary, finder, goal, predictions, said, held["id"], places, kept)
-
-
-def _validated(stored: StoredRun) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(part="validation")
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(
-            f"{stored.folder / HELD_OUT} is damaged or missing. Make a new run with `nextmove run`."
-        ) from error
 
 
 def _places(held: pl.DataFrame, finder: Finder) -> Rows:
