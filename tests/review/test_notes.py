@@ -273,6 +273,25 @@ def test_coin_flips_give_no_human_level():
     assert "does not use it: that takes answers clearly better than guessing" in human.message
 
 
+def test_a_comparison_does_not_spread_a_correction_over_rows_that_became_equal():
+    run(frame := patients().select("ward", "dose", "label"))
+    correct(open_desk(), [0])
+    assert "1 label as corrected" in str(run(frame, ignore="dose"))
+    nextmove.threshold(threshold=0.4)
+    assert compare(2, 3).relabelled == 0
+
+
+def test_a_comparison_corrects_only_the_label_that_the_correction_was_made_on():
+    frame = patients().with_columns(label=pl.when(ward="east").then(pl.lit("odd")).otherwise("label"))
+    run(frame)
+    desk = open_desk()
+    card = next(card | {"place": at} for at, card in enumerate(cards(desk)) if card["given"] != "odd")
+    desk.change(card["place"], "label", OTHER[card["given"]], "tab")
+    assert compare(1, 1).relabelled == 1
+    run(frame.with_columns(frame["label"].scatter(card["row"], "odd")))
+    assert compare(2, 2).relabelled == 0
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

@@ -43,10 +43,8 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
             f"{FEWEST_ROWS}. Give both the same data, or `evaluate` each on the same test rows."
         )
     truth = rows["truth" if after > before else "truth before"]
-    if "key" in rows and (
-        mended := {key: own for key, own in corrected_labels(store).items() if own in classes}
-    ):
-        truth = rows["key"].replace_strict(mended, default=truth)
+    if "key" in rows:
+        truth = corrected_labels(store, rows["key"], truth, classes)
 
     def codes(labels: pl.Series) -> Codes:
         return labels.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int32)

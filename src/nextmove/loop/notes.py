@@ -1,6 +1,6 @@
 """What people noted in `review`, brought into a run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -54,8 +54,7 @@ def _relabelled(data: Dataset, notes: Iterable[Note]) -> tuple[Dataset, dict[Not
 def with_corrections(data: Dataset, found: dict[Note, int]) -> Dataset:
     labels, classes = data.truth.copy(), data.schema.classes
     for note, row in found.items():
-        if note.label in classes and classes[labels[row]] == note.given:
-            labels[row] = classes.index(note.label)
+        labels[row] = classes.index(note.corrects(classes[labels[row]], classes))
     return replace(data, labels=labels)
 
 
@@ -84,7 +83,7 @@ def with_notes(result: Run, rows: Dataset, store: Workspace) -> Run:
     found = finder.rows(notes.rows)
     keys = {note: int(finder.keys[row]) for note, row in found.items()}
     notebook.add_keys(keys.items())
-    held = result.held_out.filter(pl.col("key").is_in(pl.Series(keys.values(), dtype=pl.UInt64).implode()))
+    held = result.held_out.filter(_is_among(result.held_out["key"], keys.values()))
     wrong = {(key, id): truth != said for key, id, truth, said in held["key", "id", "truth", "label"].rows()}
     now = {note: wrong[own] for note, row in found.items() if (own := (keys[note], rows.ids[row])) in wrong}
     counts = [_count(name, notes.rows, now) for name in notes.categories]
@@ -107,10 +106,21 @@ def _count(name: str, notes: tuple[Note, ...], is_wrong: dict[Note, bool]) -> Ca
     )
 
 
-def corrected_labels(store: Workspace) -> dict[int, str]:
-    """By the row's content key. That cannot single out one of several equal rows, so those are left out."""
-    notes = [note for note in Notebook(store.folder).read().rows if not note.row.has_twins]
-    return {key: note.label for note in notes if note.label and note.is_correction for key in note.keys}
+def corrected_labels(
+    store: Workspace, keys: pl.Series, truth: pl.Series, classes: Collection[str]
+) -> pl.Series:
+    """By the rows' content keys. Those cannot single out one of several equal rows, so such rows stay."""
+    notes = [
+        note for note in Notebook(store.folder).read().rows if note.is_correction and not note.row.has_twins
+    ]
+    by_key, labels = {key: note for note in notes for key in note.keys}, truth.to_list()
+    for row in (keys.is_unique() & _is_among(keys, by_key)).arg_true():
+        labels[row] = by_key[keys[row]].corrects(labels[row], classes)
+    return pl.Series(truth.name, labels, truth.dtype)
+
+
+def _is_among(keys: pl.Series, wanted: Iterable[int]) -> pl.Series:
+    return keys.is_in(pl.Series(list(wanted), dtype=pl.UInt64).implode())
 
 
 def category_keys(store: Workspace, category: str) -> list[int]:

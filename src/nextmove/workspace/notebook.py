@@ -6,7 +6,7 @@ other's work, and undoing marks a change as void.
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -76,6 +76,10 @@ class Note:
     @property
     def is_correction(self) -> bool:
         return self.label is not None and self.given not in (None, self.label)
+
+    def corrects(self, label: str, classes: Collection[str]) -> str:
+        """What a row with this label gets. Only the label that the correction was made on is replaced."""
+        return self.label if self.label and self.label in classes and label == self.given else label
 
 
 @dataclass(frozen=True)
