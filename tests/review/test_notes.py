@@ -292,6 +292,19 @@ def test_a_comparison_corrects_only_the_label_that_the_correction_was_made_on():
     assert compare(2, 2).relabelled == 0
 
 
+@pytest.mark.parametrize("mended", [1, 2, 3])
+def test_a_correction_made_in_the_file_does_not_move_on_to_an_equal_row(mended):
+    run(frame := patients().select("ward", pl.col("dose").round().clip(-1, 1), "label"))
+    desk = open_desk(count=400)
+    contents = [frame.row(card.row) for card in desk.deck.cards]
+    commonest = max(contents, key=contents.count)
+    rows = correct(desk, [place for place, own in enumerate(contents) if own == commonest][:3])
+    assert contents.count(commonest) > 3
+    after = run(flipped(frame, rows[:mended]).sort(pl.all()))
+    assert after.to_dict()["class_rows"] == dict(flipped(frame, rows)["label"].value_counts().rows())
+    assert "left out" not in str(after)
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

@@ -87,7 +87,8 @@ class Desk:
             raise InputError(f"These rows take {', '.join(ACTS[self.deck.mode])}, and not {act!r}.")
         notes, by_row = self._notes()
         value = self._checked(Act(act), value, card, notes)
-        change, note = Change(Act(act), value, card.is_wrong, self._run, tab), by_row.get(card.row)
+        change = Change(Act(act), value, card.is_wrong, self._run, tab, self.deck.finder.equals(card.row))
+        note = by_row.get(card.row)
         with self._lock:
             number = self._notebook.save(
                 self.deck.finder.identity(card.row), change, note.number if note else None

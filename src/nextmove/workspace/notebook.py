@@ -26,6 +26,8 @@ CREATE TABLE IF NOT EXISTS noted_changes (
     undone INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE IF NOT EXISTS noted_aliases (
     row INTEGER NOT NULL REFERENCES noted_rows, key TEXT NOT NULL, PRIMARY KEY (row, key));
+CREATE TABLE IF NOT EXISTS noted_equals (
+    change INTEGER PRIMARY KEY REFERENCES noted_changes, equals INTEGER NOT NULL);
 """
 
 
@@ -56,6 +58,7 @@ class Change:
     wrong: bool  # the run made a mistake on the row
     run: int
     tab: str  # which may undo it
+    equals: int  # rows with this one's content and label, itself included
 
 
 @dataclass(eq=False)
@@ -68,6 +71,7 @@ class Note:
     keys: list[int]  # under every set of columns that a run has seen the row with
     tags: dict[str, bool] = field(default_factory=dict)  # whether the row was a mistake when it got each
     label: str | None = None
+    equals: int = 0  # rows that had its content and `given` when it got `label`; 0 if unknown
     answer: str | None = None
     is_read: bool = False
     run: int = 0  # of the last change
@@ -105,8 +109,8 @@ class Notebook:
             for number, key in database.execute("SELECT row, key FROM noted_aliases"):
                 notes[number].keys.append(int(key))
             changes = database.execute(
-                "SELECT row, kind, value, given, wrong, run, saved FROM noted_changes WHERE NOT undone "
-                "ORDER BY number"
+                "SELECT row, kind, value, given, wrong, run, saved, coalesce(equals, 0) FROM noted_changes "
+                "LEFT JOIN noted_equals ON change = number WHERE NOT undone ORDER BY number"
             ).fetchall()
         for number, *change in changes:
             _replay(notes[number], *change)
@@ -123,6 +127,7 @@ class Notebook:
                 "INSERT INTO noted_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
                 (number, change.act, change.value, row.given, change.wrong, change.run, change.tab, now),
             )
+            database.execute("INSERT INTO noted_equals VALUES (last_insert_rowid(), ?)", [change.equals])
         return number
 
     def undo(self, tab: str) -> tuple[int, Act, str | None] | None:
@@ -153,13 +158,15 @@ def _number_of(database: sqlite3.Connection, row: Identity) -> int:
     return database.execute(add, (*known, json.dumps(row.cells), row.excerpt, row.has_twins)).lastrowid or 0
 
 
-def _replay(note: Note, act: str, value: str, given: str | None, wrong: int, run: int, saved: str) -> None:
+def _replay(
+    note: Note, act: str, value: str, given: str | None, wrong: int, run: int, saved: str, equals: int
+) -> None:
     if act == Act.TAG:
         note.tags[value] = bool(wrong)
     elif act == Act.UNTAG:
         note.tags.pop(value, None)
     elif act == Act.LABEL:
-        note.label, note.given = value, given
+        note.label, note.given, note.equals = value, given, equals
     elif act == Act.ANSWER:
         note.answer = value
     note.is_read |= act != Act.ANSWER and given is not None
