@@ -305,6 +305,16 @@ def test_a_correction_made_in_the_file_does_not_move_on_to_an_equal_row(mended):
     assert "left out" not in str(after)
 
 
+def test_suspects_on_sealed_rows_are_not_dealt():
+    frame = messages(400)
+    frame = frame.with_columns(frame["label"].scatter(range(0, 400, 7), "spam"))
+    result = run(frame, test_share=0.3)
+    suspects, sealed = result.to_dict()["suspect_labels"], set(result.held_out.filter(part="test")["id"])
+    assert sealed & set(suspects)
+    dealt = [card["id"] for card in cards(open_desk(suspects=True, count=400))]
+    assert dealt == [own for own in suspects if own not in sealed]
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

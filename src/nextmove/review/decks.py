@@ -79,7 +79,16 @@ def suspects_deck(past: PastRun, count: int) -> Deck:
         known = dict(zip(past.ids, past.rows.tolist(), strict=True))
         rows = {at: known[own] for at, own in enumerate(ids) if known.get(own, GONE) != GONE}
     wrong = set(past.rows[past.mistakes].tolist())
-    cards = {row: Card(row, found["suggested"][at], None, row in wrong) for at, row in rows.items()}
+    # Correcting the sealed labels that the model disputes would flatter the sealed figure.
+    cards = {
+        row: Card(row, found["suggested"][at], None, row in wrong)
+        for at, row in rows.items()
+        if row not in past.sealed
+    }
+    if rows and not cards:
+        raise InputError(
+            "The run's suspect labels are all on sealed rows. Leave --suspects out to read its mistakes."
+        )
     if not cards:
         why = past.summary.get("skipped", {}).get(
             "suspect_labels", "Leave --suspects out to read its mistakes."

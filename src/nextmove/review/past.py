@@ -35,6 +35,7 @@ class PastRun:
     ids: pl.Series
     rows: Rows  # in the data, or GONE
     kept_its_ids: bool  # every validated row is where it was
+    sealed: frozenset[int]  # rows of the data
 
     @property
     def mistakes(self) -> Rows:
@@ -50,7 +51,7 @@ def past_run(stored: StoredRun, data: Source | None) -> PastRun:
             f"{listing(summary['classes'])}. Start again with `nextmove run`."
         )
     finder = Finder(rows)
-    places = _places(held, finder)
+    places, sealed = np.split(_places(pl.concat([held, held_part(stored, "test")]), finder), [len(held)])
     if gone := int((places == GONE).sum()):
         if gone == len(held):
             raise InputError(
@@ -70,7 +71,9 @@ def past_run(stored: StoredRun, data: Source | None) -> PastRun:
         chances = np.stack([held[f"p_{name}"].to_numpy() for name in classes], axis=1)
         predictions = Predictions(truth, chances, alone, alone)
     kept = not gone and rows.ids.gather(places).equals(held["id"])
-    return PastRun(summary, finder, goal, predictions, said, held["id"], places, kept)
+    return PastRun(
+        summary, finder, goal, predictions, said, held["id"], places, kept, frozenset(sealed.tolist())
+    )
 
 
 def _places(held: pl.DataFrame, finder: Finder) -> Rows:
