@@ -18,6 +18,8 @@ from nextmove.loop.compare import compare
 from nextmove.loop.pick import pick
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.review.sitting import open_desk
+from nextmove.workspace.feedback import all_lessons
+from nextmove.workspace.workspace import Workspace
 
 OTHER = {"sick": "well", "well": "sick"}
 
@@ -313,6 +315,19 @@ def test_suspects_on_sealed_rows_are_not_dealt():
     assert sealed & set(suspects)
     dealt = [card["id"] for card in cards(open_desk(suspects=True, count=400))]
     assert dealt == [own for own in suspects if own not in sealed]
+
+
+def test_a_retrained_runs_feedback_is_reviewed_and_corrected():
+    run(frame := patients())
+    nextmove.learn(patients(200, seed=4))
+    retrained = nextmove.retrain()
+    nextmove.learn(frame.head(30))
+    lessons = all_lessons(store := Workspace(Path("nextmove-work")))
+    desk = open_desk(count=600)
+    assert len(cards(desk)) == retrained.details.card.mistakes and all_lessons(store) == lessons
+    place, card = next(own for own in enumerate(cards(desk)) if own[1]["id"].startswith("feedback"))
+    desk.change(place, "label", card["said"], "tab")
+    assert nextmove.retrain().held_out.filter(id=card["id"])["truth"].item() == card["said"]
 
 
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():

@@ -92,13 +92,15 @@ def reopened(
     stored = store.run(run)
     parts, setup = read_parts(stored.model_path), stored_setup(stored, data, test, add)
     progress.notice(f"Using run {stored.number} in {workspace}.")
-    inputs = corrected(gather(setup, jobs=jobs), store)
+    inputs = gather(setup, jobs=jobs)
     lineage: dict[str, Any] = {"parent": stored.number}
     if amend:
         inputs = amend(inputs)
     elif feedback := stored.summary().get("feedback"):
         inputs = with_feedback(inputs, store, setup.reading.ignore, feedback["recent"])
         lineage["feedback"] = feedback
+    # Last, since a correction may be on a row of feedback.
+    inputs = corrected(inputs, store)
     rows = inputs.rows
     if rows.schema.classes != parts.schema.classes:
         raise InputError(

@@ -13,12 +13,14 @@ from nextmove.base.phrases import counted, listing
 from nextmove.data.read import Source
 from nextmove.loop.bench import stored_setup
 from nextmove.loop.inputs import gather
+from nextmove.loop.teaching import with_feedback
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
+from nextmove.workspace.feedback import feedback_copy
 from nextmove.workspace.finding import Finder
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.held_out import held_part
-from nextmove.workspace.workspace import GROUNDS, StoredRun
+from nextmove.workspace.workspace import GROUNDS, StoredRun, Workspace
 
 GONE = -1
 
@@ -42,9 +44,14 @@ class PastRun:
         return np.flatnonzero((self.said != self.predictions.truth) & (self.rows != GONE))
 
 
-def past_run(stored: StoredRun, data: Source | None) -> PastRun:
+def past_run(store: Workspace, stored: StoredRun, data: Source | None) -> PastRun:
     summary, held = stored.summary(), held_part(stored, "validation")
-    rows = gather(stored_setup(stored, data), all_columns=not summary["recipe"]).rows
+    setup = stored_setup(stored, data)
+    inputs = gather(setup, all_columns=not summary["recipe"])
+    if feedback := summary.get("feedback"):
+        with feedback_copy(store) as copy:
+            inputs = with_feedback(inputs, copy, setup.reading.ignore, feedback["recent"])
+    rows = inputs.rows
     if list(classes := rows.schema.classes) != summary["classes"]:
         raise InputError(
             f"The data now has the classes {listing(classes)}, and run {stored.number} had "

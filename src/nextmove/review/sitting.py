@@ -56,7 +56,7 @@ def open_desk(
     progress.notice(f"Using run {stored.number} in {workspace}.")
     if rows is not None:
         return Desk(picked_deck(stored, Path(rows)), notebook, stored.number)
-    past = past_run(stored, data)
+    past = past_run(store, stored, data)
     if blind:
         deck = decks.blind_deck(past, count, seed)
     elif suspects:

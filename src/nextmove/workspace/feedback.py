@@ -1,9 +1,11 @@
 """Labels that people gave to new rows, with those rows."""
 
 import sqlite3
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from nextmove.workspace.database import DATABASE, transaction
@@ -75,6 +77,15 @@ def all_lessons(store: Workspace) -> list[Lesson]:
     with locked(store) as database:
         query = "SELECT key, label, row, withheld FROM feedback WHERE label IS NOT NULL ORDER BY serial"
         return [Lesson(*found) for found in database.execute(query)]
+
+
+@contextmanager
+def feedback_copy(store: Workspace) -> Iterator[Workspace]:
+    """For looking only: joining feedback to a run's rows releases some of it, which is then forgotten."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Workspace(Path(folder))
+        add_lessons(copy, all_lessons(store))
+        yield copy
 
 
 def release(database: sqlite3.Connection, keys: Iterable[str]) -> None:
