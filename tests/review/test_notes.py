@@ -330,6 +330,15 @@ def test_a_retrained_runs_feedback_is_reviewed_and_corrected():
     assert nextmove.retrain().held_out.filter(id=card["id"])["truth"].item() == card["said"]
 
 
+def test_a_category_keeps_its_digit_when_its_last_tag_goes():
+    run(patients())
+    desk = open_desk()
+    for act, name in (("tag", "one"), ("tag", "two"), ("untag", "one"), ("tag", "three")):
+        state = desk.change(0, act, name, "tab")
+    assert state["categories"] == ("one", "two", "three")
+    assert open_desk().state()["categories"] == ("two", "three")
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

@@ -1,7 +1,7 @@
 """One deck and the notes on it: all that the pages can see and do, as plain values."""
 
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +36,8 @@ class Desk:
         self._data, self._classes = deck.finder.data, deck.finder.data.schema.classes
         self._words, self._tally = TellingWords(self._data), Tally(deck)
         self._rows: dict[int, int | None] = {}  # by a note's number
+        # In order of first sight, and kept when their last tag goes, so that no digit key changes its meaning.
+        self._categories: tuple[str, ...] = ()
         self._lock = threading.Lock()
 
     def about(self) -> dict[str, Any]:
@@ -116,6 +118,8 @@ class Desk:
     def _notes(self) -> tuple[Notes, dict[int, Note]]:
         with self._lock:
             notes = self._notebook.read()
+            self._categories = tuple(dict.fromkeys((*self._categories, *notes.categories)))
+            notes = replace(notes, categories=self._categories)
             if any(note.number not in self._rows for note in notes.rows):
                 found = self.deck.finder.rows(notes.rows)
                 self._rows = {note.number: found.get(note) for note in notes.rows}
