@@ -339,6 +339,28 @@ def test_a_category_keeps_its_digit_when_its_last_tag_goes():
     assert open_desk().state()["categories"] == ("two", "three")
 
 
+def test_an_export_keeps_one_category_and_refuses_the_flags_of_a_deck(cli):
+    run(patients())
+    desk = open_desk()
+    desk.change(0, "tag", "one", "tab")
+    desk.change(1, "tag", "two", "tab")
+    assert cli("review", "--export", "two.csv", "--category", "TWO").code == 0
+    assert pl.read_csv("two.csv", infer_schema=False)["id"].to_list() == [desk.card(1)["id"]]
+    for flags in (
+        "--run 1",
+        "-n 100",
+        "--seed 0",
+        "--group 1",
+        "--suspects",
+        "--noted",
+        "--blind",
+        "--data x",
+    ):
+        finished = cli("review", "--export", "all.csv", *flags.split())
+        assert finished.code == 2 and f"{flags.split()[0]} has no effect" in finished.err
+    assert not Path("all.csv").exists()
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

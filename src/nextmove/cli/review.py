@@ -1,10 +1,11 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
 from nextmove.base import progress
+from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.base.phrases import counted, flag
 from nextmove.cli import flags
@@ -47,7 +48,8 @@ def review(
         name: own for name, own in flags.keywords(context).items() if name not in ("export", "port", "opens")
     }
     if export is not None:
-        table = open_desk(**choice).table() if rows else notes(workspace)
+        _refuse_others(context, {"workspace", *(("rows", "run") if rows else ("category",))}, choice)
+        table = open_desk(**choice).table() if rows else notes(workspace, category=category)
         write_table(table, Path(export), [Path(rows)] if rows else [], workspace)
         progress.notice(f"Wrote {counted(len(table), 'row')} to {export}.")
         if as_json:
@@ -68,3 +70,11 @@ def review(
         if rows
         else "The next `nextmove run` uses what you noted."
     )
+
+
+def _refuse_others(context: Context, used: set[str], choice: dict[str, Any]) -> None:
+    for option in context.command.params:
+        name = option.name or ""
+        source = context.get_parameter_source(name)
+        if name in choice.keys() - used and source and source.name == "COMMANDLINE":
+            raise InputError(f"{option.opts[0]} has no effect on this --export. Leave it out.")
