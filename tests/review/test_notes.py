@@ -361,6 +361,30 @@ def test_an_export_keeps_one_category_and_refuses_the_flags_of_a_deck(cli):
     assert not Path("all.csv").exists()
 
 
+def test_threshold_counts_the_notes_again_and_saves_no_blind_level():
+    run(frame := patients(600))
+    desk, blind = open_desk(count=20), open_desk(blind=True, count=150)
+    for place in range(20):
+        desk.change(place, "tag", "odd", "tab")
+    truth = frame["label"].gather([card.row for card in blind.deck.cards]).to_list()
+    for place, answer in enumerate(truth):
+        blind.change(place, "answer", answer, "tab")
+    assert run(frame).to_dict()["human_level"] == 1
+    after = nextmove.threshold(threshold=0.05)
+    tagged = after.held_out.filter(pl.col("id").is_in([card["id"] for card in cards(desk)]))
+    (count,), wrong = after.to_dict()["categories"], (tagged["truth"] != tagged["label"]).sum()
+    assert (count["scored"], count["before"], count["after"]) == (20, 20, wrong) and wrong < 20
+    assert after.to_dict()["blind"]["rows"] == 150 and after.to_dict()["human_level"] == 1
+    assert after.model.parts.goal.human_level is None
+    answers = [OTHER[own] for own in truth[:3]] + truth[3:]
+    for place in range(3):
+        blind.change(place, "answer", answers[place], "tab")
+    level = round(f1_score(truth, answers, pos_label="sick"), 3)
+    assert nextmove.retrain().to_dict()["human_level"] == level < 1
+    nextmove.threshold(human_level=level)
+    assert nextmove.threshold(threshold=0.3).model.parts.goal.human_level == level
+
+
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():
     frame = patients().select("dose", "label")
     result = nextmove.run(frame, estimator=LogisticRegression())

@@ -1,5 +1,6 @@
 """What people noted in `review`, brought into a run."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -16,10 +17,11 @@ from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
 from nextmove.metrics.goal import Goal
 from nextmove.workspace.finding import Finder
-from nextmove.workspace.notebook import Note, Notebook
+from nextmove.workspace.notebook import Note, Notebook, Notes
 from nextmove.workspace.workspace import Workspace
 
 REVISIT = "nextmove review --noted"
+LEVEL_DIGITS = 3
 
 
 def corrected(inputs: Inputs, store: Workspace) -> Inputs:
@@ -59,20 +61,46 @@ def with_corrections(data: Dataset, found: dict[Note, int]) -> Dataset:
 
 
 def measured_human(goal: Goal, data: Dataset, found: dict[Note, int]) -> HumanLevel | None:
-    classes = data.schema.classes
-    answers = {row: classes.index(note.answer) for note, row in found.items() if note.answer in classes}
-    if not answers:
-        return None
-    return human_level(goal, len(classes), data.truth[list(answers)], np.array([*answers.values()], np.int32))
+    return human_of(goal, data.schema.classes, {note: int(data.truth[row]) for note, row in found.items()})
+
+
+def human_of(goal: Goal, classes: tuple[str, ...], truth: dict[Note, int]) -> HumanLevel | None:
+    pairs = [(own, classes.index(note.answer)) for note, own in truth.items() if note.answer in classes]
+    return human_level(goal, len(classes), *np.array(pairs, np.int32).T) if pairs else None
 
 
 def with_human_level(goal: Goal, rows: Dataset, store: Workspace | None) -> Goal:
-    """From blind mode, unless the goal has one."""
     notes = Notebook(store.folder).read().rows if store and goal.human_level is None else ()
     if not any(note.answer for note in notes):
         return goal
-    human = measured_human(goal, rows, Finder(rows).rows(notes))
-    return replace(goal, human_level=round(human.level.value or 0, 3)) if human and human.is_usable else goal
+    return with_level(goal, measured_human(goal, rows, Finder(rows).rows(notes)))
+
+
+def with_level(goal: Goal, human: HumanLevel | None) -> Goal:
+    """From blind mode, unless the goal has one."""
+    if goal.human_level is not None or not human or not human.is_usable:
+        return goal
+    return replace(goal, human_level=round(human.level.value or 0, LEVEL_DIGITS))
+
+
+def among_held(notes: Collection[Note], held: pl.DataFrame) -> dict[Note, int]:
+    """Each note's place in a run's held-out rows, for when the data is not at hand."""
+    if "key" not in held:
+        return {}
+    alike, found = defaultdict(list), {}
+    wanted = _is_among(held["key"], (key for note in notes for key in note.keys))
+    for at, key, id, truth in held["key", "id", "truth"].with_row_index().filter(wanted).rows():
+        alike[key].append((at, id, truth))
+    for note in notes:
+        # Equal rows get equal scores, so any of them that has the note's label stands for it.
+        merits = {
+            at: (id == note.row.id and truth in (note.label, note.given), truth == (note.label or note.given))
+            for key in note.keys
+            for at, id, truth in alike[key]
+        }
+        if merits:
+            found[note] = max(merits, key=merits.__getitem__)
+    return found
 
 
 def with_notes(result: Run, rows: Dataset, store: Workspace) -> Run:
@@ -86,11 +114,13 @@ def with_notes(result: Run, rows: Dataset, store: Workspace) -> Run:
     held = result.held_out.filter(_is_among(result.held_out["key"], keys.values()))
     wrong = {(key, id): truth != said for key, id, truth, said in held["key", "id", "truth", "label"].rows()}
     now = {note: wrong[own] for note, row in found.items() if (own := (keys[note], rows.ids[row])) in wrong}
-    counts = [_count(name, notes.rows, now) for name in notes.categories]
+    return recounted(result, notes, now, measured_human(result.details.card.goal, rows, found))
+
+
+def recounted(result: Run, notes: Notes, is_wrong: dict[Note, bool], human: HumanLevel | None) -> Run:
+    counts = [_count(name, notes.rows, is_wrong) for name in notes.categories]
     categories = tuple(sorted(counts, key=lambda count: -count.before))
-    return replace(
-        result, reviewed=Reviewed(categories, measured_human(result.details.card.goal, rows, found))
-    )
+    return replace(result, reviewed=Reviewed(categories, human)) if notes.rows else result
 
 
 def _count(name: str, notes: tuple[Note, ...], is_wrong: dict[Note, bool]) -> CategoryCount:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from nextmove.base import progress
 from nextmove.base.errors import InputError
@@ -10,12 +10,14 @@ from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.diagnose.diagnosis import diagnose
 from nextmove.diagnose.skip import Skip
 from nextmove.loop.goals import REFERENCES, GoalOptions, Wish
+from nextmove.loop.notes import LEVEL_DIGITS, among_held, human_of, recounted, with_level
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.held_out import held_out
+from nextmove.workspace.notebook import Notebook
 from nextmove.workspace.workspace import GROUNDS, Workspace
 
 NO_ROWS = Skip("That takes the data, which a run does not keep: give this goal to `nextmove run`.")
@@ -44,20 +46,33 @@ def threshold(
         )
     wish.positive = wish.positive or facts.classes[before.positive]
     goal, _ = wish.for_classes(facts.classes, facts.class_rows)
-    diagnosis = replace(diagnose(facts, evidence, _carried_over(goal, before, wish)), groups=NO_ROWS)
-    model = None
-    if facts.recipe:
-        model = Model(
-            replace(load(stored.model_path).parts, goal=diagnosis.card.goal, decision=diagnosis.decision)
-        )
+    parts = load(stored.model_path).parts if facts.recipe else None
+    given = parts.goal.human_level if parts else _unless_blind(before.human_level, summary)
+    goal, notes = _carried_over(goal, replace(before, human_level=given), wish), Notebook(store.folder).read()
+    with held_out(stored) as held:
+        places = among_held(notes.rows, held)
+    truth = {note: facts.classes.index(held["truth"][at]) for note, at in places.items()}
+    human = human_of(goal, facts.classes, truth)
+    diagnosis = replace(diagnose(facts, evidence, with_level(goal, human)), groups=NO_ROWS)
+    # A blind level in the model's goal would pass for a given one, and later runs would ignore new answers.
+    saved = replace(diagnosis.card.goal, human_level=goal.human_level)
+    model = Model(replace(parts, goal=saved, decision=diagnosis.decision)) if parts else None
     with held_out(stored) as held:
         result = Run.of(diagnosis, evidence, model, held.select("id", "part", "^(key|unit)$"))
+    is_wrong = result.held_out["truth"] != result.held_out["label"]
+    result = recounted(result, notes, {note: is_wrong[at] for note, at in places.items()}, human)
     origin = {
         name: summary[name]
         for name in ("inputs", "reading", "splitting", "in_memory", "fingerprint", "feedback")
         if name in summary
     }
     return store_run(store, result, evidence, origin | {"parent": stored.number})
+
+
+def _unless_blind(level: float | None, summary: dict[str, Any]) -> float | None:
+    """For a run with no model to say which level was given."""
+    blind = summary.get("blind", {})
+    return None if blind.get("is_usable") and round(blind["level"]["value"], LEVEL_DIGITS) == level else level
 
 
 def _carried_over(goal: Goal, before: Goal, wish: Wish) -> Goal:
