@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score
 
 import nextmove
 from nextmove.diagnose.human import human_level
+from nextmove.loop.bench import reopened
 from nextmove.loop.compare import compare
 from nextmove.loop.pick import pick
 from nextmove.metrics.goal import Goal, Metric
@@ -383,6 +384,26 @@ def test_threshold_counts_the_notes_again_and_saves_no_blind_level():
     assert nextmove.retrain().to_dict()["human_level"] == level < 1
     nextmove.threshold(human_level=level)
     assert nextmove.threshold(threshold=0.3).model.parts.goal.human_level == level
+
+
+@pytest.mark.parametrize(("name", "separator"), [("picked.csv", ","), ("picked.tsv", "\t")])
+def test_a_column_named_like_a_formula_is_escaped_and_read_back(cli, name, separator):
+    names = {"dose": "=1+1", "height": "-1"}
+    run(patients().rename(names))
+    picked = pick(patients(100, seed=5).rename(names).drop("label"), 4, name)
+    header = Path(name).read_text().splitlines()[0].split(separator)
+    assert header == ["'=1+1" if own == "=1+1" else own for own in picked.columns] and "-1" in header
+    desk = open_desk(rows=name)
+    for place in range(4):
+        desk.change(place, "label", "sick", "tab")
+    assert cli("review", "--rows", name, "--export", "done.csv").code == 0
+    assert ",'=1+1," in Path("done.csv").read_text()
+    run(patients().rename(names), add="done.csv")
+    with reopened("nextmove-work", None) as (bench, _):
+        assert bench.inputs.rows.frame["=1+1"][400:].to_list() == pytest.approx(
+            picked["=1+1"].cast(float).to_list()
+        )
+    assert nextmove.learn("done.csv").new == 4
 
 
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():

@@ -10,15 +10,16 @@ import polars as pl
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.data.cells import Names, fold
+from nextmove.data.cells import Cells, Names, fold
 from nextmove.data.combine import concat
-from nextmove.data.dataset import Dataset
-from nextmove.data.read import ReadOptions, Source, read_labelled, read_training
+from nextmove.data.dataset import Dataset, Schema
+from nextmove.data.read import ReadOptions, Source, read_labelled, read_training, request_for
 from nextmove.data.slicing import without_columns
+from nextmove.data.sources import read_cells
 from nextmove.data.training import NO_INPUTS
 from nextmove.diagnose.checks.identifiers import is_named_identifier, set_aside_identifiers
 from nextmove.diagnose.findings import Finding
-from nextmove.report.predictions import unescaped
+from nextmove.report.predictions import escaped_names, unescaped
 from nextmove.trials.identity import row_keys
 from nextmove.trials.splits import Split, SplitOptions
 
@@ -134,8 +135,27 @@ def _each(source: Source | None) -> list[Source]:
 def _read_more(
     source: Source | None, own: Dataset, reading: ReadOptions, topic: str, jobs: int | None
 ) -> list[Dataset]:
-    parts = [read_labelled(one, own.schema, reading, jobs) for one in _each(source)]
+    parts = [
+        read_labelled(with_own_header(one, own.schema, reading), own.schema, reading, jobs)
+        for one in _each(source)
+    ]
     return [replace(part, choices=tuple(replace(one, topic=topic) for one in part.choices)) for part in parts]
+
+
+def with_own_header(source: Source, schema: Schema, reading: ReadOptions) -> Source:
+    """A file whose header we escaped, as a table with the model's column names. Any other source as it is."""
+    known = (schema.label, schema.id, schema.group, schema.time, *(column.name for column in schema.columns))
+    names = escaped_names(filter(None, known))
+    if not names or not (path := path_of(source)) or not path.is_file():
+        return source
+    frames = []
+    for part in read_cells(path, request_for(reading, schema, 1, labelled=False)):
+        header = part.frame.columns if isinstance(part, Cells) and part.errors is None else []
+        own = {written: name for written, name in names.items() if written in header and name not in header}
+        if not own or not isinstance(part, Cells):
+            return source
+        frames.append(part.frame.rename(own))
+    return pl.concat(frames, how="diagonal_relaxed") if frames else source
 
 
 def _unescaped(data: Dataset) -> Dataset:

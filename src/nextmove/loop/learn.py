@@ -14,6 +14,7 @@ from nextmove.data.labels import NO_LABEL
 from nextmove.data.read import ReadOptions, Source, match_class
 from nextmove.data.slicing import part_of
 from nextmove.loop.feedback import lessons_of
+from nextmove.loop.inputs import with_own_header
 from nextmove.loop.stored import find_live
 from nextmove.workspace.feedback import Learned, Lesson, add_lessons
 from nextmove.workspace.workspace import Workspace
@@ -41,7 +42,7 @@ def learn(
     is_told = forget or given is not None
     lessons: list[Lesson] = []
     rows = 0
-    for arrival in arrivals(data, schema, options, labels=not is_told):
+    for arrival in arrivals(with_own_header(data, schema, options), schema, options, labels=not is_told):
         _check_readable(arrival)
         rows += len(arrival.data)
         if is_told:

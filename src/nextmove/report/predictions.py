@@ -35,13 +35,27 @@ def writer_for(path: Path | None) -> Writer:
 
 
 def _write_delimited(separator: str, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    cell = pl.col(pl.String)
-    would_run = cell.str.contains(_FORMULA) & ~cell.str.contains(_PLAIN_NUMBER) & ~cell.is_in(_LONE_SIGNS)
-    as_text = pl.when(would_run).then("'" + cell).otherwise(cell).name.keep()
+    def write(table: pl.DataFrame) -> None:
+        safe = table.with_columns(_escaped(pl.col(pl.String)).name.keep())
+        file.write(safe.write_csv(include_header=False, separator=separator).encode())
+
     for at, table in enumerate(tables):
-        file.write(
-            table.with_columns(as_text).write_csv(include_header=at == 0, separator=separator).encode()
-        )
+        if at == 0:
+            # A spreadsheet runs a column's name like any other cell.
+            write(pl.DataFrame([table.columns], orient="row"))
+        write(table)
+
+
+def _escaped(cells: pl.Expr) -> pl.Expr:
+    would_run = cells.str.contains(_FORMULA) & ~cells.str.contains(_PLAIN_NUMBER) & ~cells.is_in(_LONE_SIGNS)
+    return pl.when(would_run).then("'" + cells).otherwise(cells)
+
+
+def escaped_names(names: Iterable[str]) -> dict[str, str]:
+    """The column names that a CSV or TSV header changes, by what it makes of them."""
+    table = pl.DataFrame({"name": list(names)}, {"name": pl.String})
+    pairs = table.select(_escaped(pl.col("name")).alias("written"), "name").rows()
+    return {written: name for written, name in pairs if written != name}
 
 
 def unescaped(cells: pl.Expr) -> pl.Expr:

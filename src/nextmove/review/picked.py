@@ -8,8 +8,9 @@ from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted
 from nextmove.data.cells import Cells, Names, Request
 from nextmove.data.combine import concat
-from nextmove.data.read import stream_inputs
+from nextmove.data.read import ReadOptions, stream_inputs
 from nextmove.data.sources import read_cells
+from nextmove.loop.inputs import with_own_header
 from nextmove.model.file import read_parts
 from nextmove.review.decks import Card, Deck, Mode
 from nextmove.workspace.finding import Finder
@@ -18,8 +19,10 @@ from nextmove.workspace.workspace import StoredRun
 
 
 def picked_deck(stored: StoredRun, path: Path) -> Deck:
-    schema, table = read_parts(stored.model_path).schema, _table(path)
-    data = concat(*stream_inputs(path, schema))
+    schema = read_parts(stored.model_path).schema
+    source = with_own_header(path, schema, ReadOptions())
+    table = source if isinstance(source, pl.DataFrame) else _table(path)
+    data = concat(*stream_inputs(source, schema))
     if data.errors is not None and len(bad := data.errors.is_not_null().arg_true()):
         raise InputError(f"Cannot read {path} ({data.errors[bad[0]]}). Mend that row, or remove it.")
     # Where an input is called guess or reason, `pick` gives its own column a longer name.
