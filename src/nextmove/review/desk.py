@@ -36,7 +36,7 @@ class Desk:
         self._data, self._classes = deck.finder.data, deck.finder.data.schema.classes
         self._words, self._tally = TellingWords(self._data), Tally(deck)
         self._rows: dict[int, int | None] = {}  # by a note's number
-        # In order of first sight, and kept when their last tag goes, so that no digit key changes its meaning.
+        # Kept when their last tag goes, so that no digit key changes its meaning.
         self._categories: tuple[str, ...] = ()
         self._lock = threading.Lock()
 
