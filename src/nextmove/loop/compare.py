@@ -75,7 +75,7 @@ def _is_one_table(old: dict[str, Any], new: dict[str, Any]) -> bool:
     is_same = (
         old["inputs"].get("data") == new["inputs"].get("data") and old["class_rows"] == new["class_rows"]
     )
-    return is_same and old["reading"] != new["reading"]
+    return bool(is_same and old["reading"] != new["reading"])
 
 
 def _shared(old: pl.DataFrame, new: pl.DataFrame, is_one_file: bool) -> pl.DataFrame:
