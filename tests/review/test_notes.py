@@ -14,10 +14,13 @@ from sklearn.metrics import f1_score
 
 import nextmove
 from nextmove.diagnose.human import human_level
+from nextmove.loop.bench import reopened
 from nextmove.loop.compare import compare
 from nextmove.loop.pick import pick
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.review.sitting import open_desk
+from nextmove.workspace.feedback import all_lessons
+from nextmove.workspace.workspace import Workspace
 
 OTHER = {"sick": "well", "well": "sick"}
 
@@ -264,6 +267,143 @@ def test_an_export_holds_the_notes_and_no_formula(cli):
     (line,) = csv.DictReader(Path("notes.csv").read_text().splitlines())
     assert (line["id"], line["given"], line["corrected"]) == ("'@0", "ham", "'+spam")
     assert line["categories"] == "'=HYPERLINK(1); two" and line["excerpt"].startswith("'=1+1")
+
+
+def test_coin_flips_give_no_human_level():
+    truth, answers = np.tile(np.int32([0, 0, 1, 1]), 50), np.tile(np.int32([0, 1]), 100)
+    human = human_level(Goal(Metric.F1, 1), 2, truth, answers)
+    assert (human.level.value, human.predictable, human.is_usable) == (0.5, False, False)
+    assert "does not use it: that takes answers clearly better than guessing" in human.message
+
+
+def test_a_comparison_does_not_spread_a_correction_over_rows_that_became_equal():
+    run(frame := patients().select("ward", "dose", "label"))
+    correct(open_desk(), [0])
+    assert "1 label as corrected" in str(run(frame, ignore="dose"))
+    nextmove.threshold(threshold=0.4)
+    assert compare(2, 3).relabelled == 0
+
+
+def test_a_comparison_corrects_only_the_label_that_the_correction_was_made_on():
+    frame = patients().with_columns(label=pl.when(ward="east").then(pl.lit("odd")).otherwise("label"))
+    run(frame)
+    desk = open_desk()
+    card = next(card | {"place": at} for at, card in enumerate(cards(desk)) if card["given"] != "odd")
+    desk.change(card["place"], "label", OTHER[card["given"]], "tab")
+    assert compare(1, 1).relabelled == 1
+    run(frame.with_columns(frame["label"].scatter(card["row"], "odd")))
+    assert compare(2, 2).relabelled == 0
+
+
+@pytest.mark.parametrize("mended", [1, 2, 3])
+def test_a_correction_made_in_the_file_does_not_move_on_to_an_equal_row(mended):
+    run(frame := patients().select("ward", pl.col("dose").round().clip(-1, 1), "label"))
+    desk = open_desk(count=400)
+    contents = [frame.row(card.row) for card in desk.deck.cards]
+    commonest = max(contents, key=contents.count)
+    rows = correct(desk, [place for place, own in enumerate(contents) if own == commonest][:3])
+    assert contents.count(commonest) > 3
+    after = run(flipped(frame, rows[:mended]).sort(pl.all()))
+    assert after.to_dict()["class_rows"] == dict(flipped(frame, rows)["label"].value_counts().rows())
+    assert "left out" not in str(after)
+
+
+def test_suspects_on_sealed_rows_are_not_dealt():
+    frame = messages(400)
+    frame = frame.with_columns(frame["label"].scatter(range(0, 400, 7), "spam"))
+    result = run(frame, test_share=0.3)
+    suspects, sealed = result.to_dict()["suspect_labels"], set(result.held_out.filter(part="test")["id"])
+    assert sealed & set(suspects)
+    dealt = [card["id"] for card in cards(open_desk(suspects=True, count=400))]
+    assert dealt == [own for own in suspects if own not in sealed]
+
+
+def test_a_retrained_runs_feedback_is_reviewed_and_corrected():
+    run(frame := patients())
+    nextmove.learn(patients(200, seed=4))
+    retrained = nextmove.retrain()
+    nextmove.learn(frame.head(30))
+    lessons = all_lessons(store := Workspace(Path("nextmove-work")))
+    desk = open_desk(count=600)
+    assert len(cards(desk)) == retrained.details.card.mistakes and all_lessons(store) == lessons
+    place, card = next(own for own in enumerate(cards(desk)) if own[1]["id"].startswith("feedback"))
+    desk.change(place, "label", card["said"], "tab")
+    assert nextmove.retrain().held_out.filter(id=card["id"])["truth"].item() == card["said"]
+
+
+def test_a_category_keeps_its_digit_when_its_last_tag_goes():
+    run(patients())
+    desk = open_desk()
+    for act, name in (("tag", "one"), ("tag", "two"), ("untag", "one"), ("tag", "three")):
+        state = desk.change(0, act, name, "tab")
+    assert state["categories"] == ("one", "two", "three")
+    assert open_desk().state()["categories"] == ("two", "three")
+
+
+def test_an_export_keeps_one_category_and_refuses_the_flags_of_a_deck(cli):
+    run(patients())
+    desk = open_desk()
+    desk.change(0, "tag", "one", "tab")
+    desk.change(1, "tag", "two", "tab")
+    assert cli("review", "--export", "two.csv", "--category", "TWO").code == 0
+    assert pl.read_csv("two.csv", infer_schema=False)["id"].to_list() == [desk.card(1)["id"]]
+    for flags in (
+        "--run 1",
+        "-n 100",
+        "--seed 0",
+        "--group 1",
+        "--suspects",
+        "--noted",
+        "--blind",
+        "--data x",
+    ):
+        finished = cli("review", "--export", "all.csv", *flags.split())
+        assert finished.code == 2 and f"{flags.split()[0]} has no effect" in finished.err
+    assert not Path("all.csv").exists()
+
+
+def test_threshold_counts_the_notes_again_and_saves_no_blind_level():
+    run(frame := patients(600))
+    desk, blind = open_desk(count=20), open_desk(blind=True, count=150)
+    for place in range(20):
+        desk.change(place, "tag", "odd", "tab")
+    truth = frame["label"].gather([card.row for card in blind.deck.cards]).to_list()
+    for place, answer in enumerate(truth):
+        blind.change(place, "answer", answer, "tab")
+    assert run(frame).to_dict()["human_level"] == 1
+    after = nextmove.threshold(threshold=0.05)
+    tagged = after.held_out.filter(pl.col("id").is_in([card["id"] for card in cards(desk)]))
+    (count,), wrong = after.to_dict()["categories"], (tagged["truth"] != tagged["label"]).sum()
+    assert (count["scored"], count["before"], count["after"]) == (20, 20, wrong) and wrong < 20
+    assert after.to_dict()["blind"]["rows"] == 150 and after.to_dict()["human_level"] == 1
+    assert after.model.parts.goal.human_level is None
+    answers = [OTHER[own] for own in truth[:3]] + truth[3:]
+    for place in range(3):
+        blind.change(place, "answer", answers[place], "tab")
+    level = round(f1_score(truth, answers, pos_label="sick"), 3)
+    assert nextmove.retrain().to_dict()["human_level"] == level < 1
+    nextmove.threshold(human_level=level)
+    assert nextmove.threshold(threshold=0.3).model.parts.goal.human_level == level
+
+
+@pytest.mark.parametrize(("name", "separator"), [("picked.csv", ","), ("picked.tsv", "\t")])
+def test_a_column_named_like_a_formula_is_escaped_and_read_back(cli, name, separator):
+    names = {"dose": "=1+1", "height": "-1"}
+    run(patients().rename(names))
+    picked = pick(patients(100, seed=5).rename(names).drop("label"), 4, name)
+    header = Path(name).read_text().splitlines()[0].split(separator)
+    assert header == ["'=1+1" if own == "=1+1" else own for own in picked.columns] and "-1" in header
+    desk = open_desk(rows=name)
+    for place in range(4):
+        desk.change(place, "label", "sick", "tab")
+    assert cli("review", "--rows", name, "--export", "done.csv").code == 0
+    assert ",'=1+1," in Path("done.csv").read_text()
+    run(patients().rename(names), add="done.csv")
+    with reopened("nextmove-work", None) as (bench, _):
+        assert bench.inputs.rows.frame["=1+1"][400:].to_list() == pytest.approx(
+            picked["=1+1"].cast(float).to_list()
+        )
+    assert nextmove.learn("done.csv").new == 4
 
 
 def test_a_run_of_ones_own_estimator_on_a_frame_is_reviewed_with_its_data():

@@ -17,7 +17,8 @@ from nextmove.metrics.paired import paired_gain
 from nextmove.metrics.predictions import Predictions
 from nextmove.metrics.scorecard import score
 from nextmove.report.contrast import Contrast
-from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
+from nextmove.workspace.held_out import held_part
+from nextmove.workspace.workspace import Workspace
 
 FEWEST_ROWS = 20
 
@@ -34,7 +35,7 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
         )
     classes, rows = (
         new["classes"],
-        _shared(_validated(runs[0]), _validated(runs[1]), _is_one_table(old, new)),
+        _shared(held_part(runs[0], "validation"), held_part(runs[1], "validation"), _is_one_table(old, new)),
     )
     if len(rows) < FEWEST_ROWS:
         raise InputError(
@@ -42,10 +43,8 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
             f"{FEWEST_ROWS}. Give both the same data, or `evaluate` each on the same test rows."
         )
     truth = rows["truth" if after > before else "truth before"]
-    if "key" in rows and (
-        mended := {key: own for key, own in corrected_labels(store).items() if own in classes}
-    ):
-        truth = rows["key"].replace_strict(mended, default=truth)
+    if "key" in rows:
+        truth = corrected_labels(store, rows["key"], truth, classes)
 
     def codes(labels: pl.Series) -> Codes:
         return labels.cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int32)
@@ -69,13 +68,6 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
         still_wrong=int(np.sum(~was_right & ~is_right)),
         relabelled=int(((truth != rows["truth"]) | (truth != rows["truth before"])).sum()),
     )
-
-
-def _validated(stored: StoredRun) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(part="validation")
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(f"{stored.folder / HELD_OUT} is damaged or missing. Make that run again.") from error
 
 
 def _is_one_table(old: dict[str, Any], new: dict[str, Any]) -> bool:

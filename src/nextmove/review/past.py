@@ -13,11 +13,14 @@ from nextmove.base.phrases import counted, listing
 from nextmove.data.read import Source
 from nextmove.loop.bench import stored_setup
 from nextmove.loop.inputs import gather
+from nextmove.loop.teaching import with_feedback
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
+from nextmove.workspace.feedback import feedback_copy
 from nextmove.workspace.finding import Finder
 from nextmove.workspace.grounds import GROUNDS_FILE
-from nextmove.workspace.workspace import GROUNDS, HELD_OUT, StoredRun
+from nextmove.workspace.held_out import held_part
+from nextmove.workspace.workspace import GROUNDS, StoredRun, Workspace
 
 GONE = -1
 
@@ -34,22 +37,28 @@ class PastRun:
     ids: pl.Series
     rows: Rows  # in the data, or GONE
     kept_its_ids: bool  # every validated row is where it was
+    sealed: frozenset[int]  # rows of the data
 
     @property
     def mistakes(self) -> Rows:
         return np.flatnonzero((self.said != self.predictions.truth) & (self.rows != GONE))
 
 
-def past_run(stored: StoredRun, data: Source | None) -> PastRun:
-    summary, held = stored.summary(), _validated(stored)
-    rows = gather(stored_setup(stored, data), all_columns=not summary["recipe"]).rows
+def past_run(store: Workspace, stored: StoredRun, data: Source | None) -> PastRun:
+    summary, held = stored.summary(), held_part(stored, "validation")
+    setup = stored_setup(stored, data)
+    inputs = gather(setup, all_columns=not summary["recipe"])
+    if feedback := summary.get("feedback"):
+        with feedback_copy(store) as copy:
+            inputs = with_feedback(inputs, copy, setup.reading.ignore, feedback["recent"])
+    rows = inputs.rows
     if list(classes := rows.schema.classes) != summary["classes"]:
         raise InputError(
             f"The data now has the classes {listing(classes)}, and run {stored.number} had "
             f"{listing(summary['classes'])}. Start again with `nextmove run`."
         )
     finder = Finder(rows)
-    places = _places(held, finder)
+    places, sealed = np.split(_places(pl.concat([held, held_part(stored, "test")]), finder), [len(held)])
     if gone := int((places == GONE).sum()):
         if gone == len(held):
             raise InputError(
@@ -69,16 +78,9 @@ def past_run(stored: StoredRun, data: Source | None) -> PastRun:
         chances = np.stack([held[f"p_{name}"].to_numpy() for name in classes], axis=1)
         predictions = Predictions(truth, chances, alone, alone)
     kept = not gone and rows.ids.gather(places).equals(held["id"])
-    return PastRun(summary, finder, goal, predictions, said, held["id"], places, kept)
-
-
-def _validated(stored: StoredRun) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(part="validation")
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(
-            f"{stored.folder / HELD_OUT} is damaged or missing. Make a new run with `nextmove run`."
-        ) from error
+    return PastRun(
+        summary, finder, goal, predictions, said, held["id"], places, kept, frozenset(sealed.tolist())
+    )
 
 
 def _places(held: pl.DataFrame, finder: Finder) -> Rows:
