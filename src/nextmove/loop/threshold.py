@@ -9,12 +9,15 @@ from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.diagnose.diagnosis import diagnose
 from nextmove.diagnose.skip import Skip
+from nextmove.loop.advising import placed
 from nextmove.loop.goals import REFERENCES, GoalOptions, Wish
 from nextmove.loop.notes import LEVEL_DIGITS, among_held, human_of, recounted, with_level
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run, trained_keys
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
+from nextmove.moves.data import forecast_moves, threshold_move
+from nextmove.moves.measuring import best_first
 from nextmove.workspace.grounds import GROUNDS_FILE
 from nextmove.workspace.held_out import held_out
 from nextmove.workspace.notebook import Notebook
@@ -54,6 +57,8 @@ def threshold(
     truth = {note: facts.classes.index(held["truth"][at]) for note, at in places.items()}
     human = human_of(goal, facts.classes, truth)
     diagnosis = replace(diagnose(facts, evidence, with_level(goal, human)), groups=NO_ROWS)
+    moves = [*forecast_moves(diagnosis), *threshold_move(diagnosis, evidence.main)]
+    diagnosis = replace(diagnosis, moves=best_first(placed(moves, store)))
     # A blind level in the model's goal would pass for a given one, and later runs would ignore new answers.
     saved = replace(diagnosis.card.goal, human_level=goal.human_level)
     model = Model(replace(parts, goal=saved, decision=diagnosis.decision)) if parts else None
