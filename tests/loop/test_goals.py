@@ -35,7 +35,7 @@ def test_threshold_gives_what_a_run_with_that_goal_gives_and_trains_nothing(
     nextmove.run(patients(2000), min_recall=0.5, **options)
     monkeypatch.delattr(Trainer, "fit")
     changed = nextmove.threshold(workspace=tmp_path / "w", **goal)
-    takes_the_data = dict.fromkeys(("run", "report", "error_groups", "skipped", "learner_curves"))
+    takes_the_data = dict.fromkeys(("run", "report", "error_groups", "skipped", "learner_curves", "moves"))
     assert changed.to_dict() | takes_the_data == direct.to_dict() | takes_the_data
     assert changed.number == 3 and "takes the data" in changed.to_dict()["skipped"]["error_groups"]
     assert changed.to_dict()["metric"]["name"] == headline

@@ -78,7 +78,7 @@ def test_image_embeddings_agree_with_transformers_itself(vision, source):
     pixels = (squares(cells.to_list(), 32) / 255 - [0.4, 0.5, 0.6]) / 0.25
     with torch.no_grad():
         first = network(torch.tensor(pixels).permute(0, 3, 1, 2).float()).last_hidden_state[:, 0].numpy()
-    ours = embedded(open_body(str(folder), "image", False), cells)[:, :32] * 2**0.5
+    ours = embedded(open_body(str(folder), "image", False), cells)[:, :32] * 3**0.5
     assert ours == pytest.approx(first / np.linalg.norm(first, axis=1, keepdims=True), abs=0.02)
 
 
@@ -89,7 +89,7 @@ def test_code_that_comes_with_a_model_is_never_run(vision, source):
     config |= {"auto_map": {"AutoModel": "own.Own", "AutoConfig": "own.Own"}}
     cells = read_training(source[2]).frame["image"][:1]
     (folder / "config.json").write_text(json.dumps(config))
-    assert embedded(open_body(str(folder), "image", False), cells).shape == (1, 64)
+    assert embedded(open_body(str(folder), "image", False), cells).shape == (1, 96)
     (folder / "config.json").write_text(json.dumps(config | {"model_type": "own"}))
     with pytest.raises(nextmove.InputError, match="never run"):
         embedded(open_body(str(folder), "image", False), cells)

@@ -16,7 +16,7 @@ from nextmove.networks.body import MOST_TOKENS
 from nextmove.recipe.recipe import Boosting, Convnet, ExtraTrees, Kernel, Learner, Linear, NaiveBayes, Recipe
 from nextmove.trials.methods import RecipeMethod
 
-WIDTHS = {"gradients": 1008, "colours": 112, "pixels": 1024, "text-embeddings": 384, "image-embeddings": 768}
+WIDTHS = {"gradients": 1008, "colours": 112, "pixels": 1024, "text-embeddings": 384, "image-embeddings": 1152}
 # A character of text, for the blocks that cost more than cutting it into words.
 A_CHARACTER = {"stems": 4e-8, "disguises": 2.5e-8, "body": 1.5e-8, "routing": 2e-8}
 AN_IMAGE = {"gradients": 1.5e-4, "image-embeddings": 0.065}

@@ -107,7 +107,10 @@ class ImageEncoder(Encoder):
         states = network(pixel_values=pixels.to(self.network.dtype)).last_hidden_state.float()
         if states.ndim == 4:
             return normalize(states.mean(dim=(2, 3)))
-        return normalize(torch.cat([normalize(states[:, 0]), normalize(states[:, 1:].mean(dim=1))], dim=1))
+        # The patches' peaks see a small thing in a large picture, which their mean washes out.
+        peaks = states[:, 1:].amax(dim=1)
+        parts = states[:, 0], states[:, 1:].mean(dim=1), peaks - peaks.mean(dim=1, keepdim=True)
+        return normalize(torch.cat([normalize(part) for part in parts], dim=1))
 
 
 class TextEncoder(Encoder):
