@@ -124,7 +124,7 @@ def test_audit_equals_scikit_learn(cli):
     for point in result["tradeoff"] + result["precision_recall"][::20]:
         assert point["precision"] == pytest.approx(oracle.precision_score(sick, scores >= point["threshold"]))
         assert point["recall"] == pytest.approx(oracle.recall_score(sick, scores >= point["threshold"]))
-    assert not Path("nextmove-work").exists()
+    assert not nextmove.runs()
 
 
 def test_audit_tells_calibrated_from_overconfident_scores():

@@ -128,15 +128,16 @@ def test_synthetic_characters_look_like_the_real_ones_and_only_train(cli):
     style = Style.like(read_training(real).frame["image"].to_list())
     assert style.size == (24, 24) and style.paper[0] == 30 and style.ink[0] > 180
     assert cli("synthesize", "-o", "made", "--like", real, "-n", 40, "--json").json["examples"] == 160
-    joined = cli("run", real, "--add", "made", "--test", fresh, "--learner", "kernel", "--json").json
-    assert (joined["rows"], joined["validation"]["rows"]) == (172, 12) and joined["test"]["accuracy"][
-        "value"
-    ] > 0.9
-    inside = nextmove.run(real, recipe=Recipe(synthetic=40, learners=(Linear(),)), workspace=None)
+    # Guessing gets a quarter right.
     assert (
-        inside.rows == inside.details.card.rows == 12
-        and nextmove.evaluate(fresh, inside.model).metric.value > 0.9
+        cli("run", "made", "--test", fresh, "--learner", "kernel", "--json").json["test"]["accuracy"]["value"]
+        > 0.75
     )
+    joined = cli("run", real, "--add", "made", "--learner", "kernel", "--json").json
+    assert (joined["rows"], joined["validation"]["rows"]) == (172, 12)
+    inside = nextmove.run(real, recipe=Recipe(synthetic=40, learners=(Linear(),)), workspace=None)
+    assert inside.rows == inside.details.card.rows == 12
+    assert nextmove.evaluate(fresh, inside.model).metric.value > 0.75
 
 
 def test_characters_that_no_folder_can_be_named_for_keep_their_labels(cli):

@@ -148,11 +148,11 @@ def test_an_augmentation_is_measured_beside_the_control(cli):
 
 def test_data_moves_are_forecasts_and_say_what_to_do(cli):
     random = np.random.default_rng(0)
-    cues = [f" cue{random.integers(400)}x" if row % 4 == 0 else "" for row in range(900)]
+    cues = [f" cue{random.integers(100)}x" if row % 4 == 0 else f" once{row}x" for row in range(900)]
     frame = pl.DataFrame(
         {
-            "text": [a + b for a, b in zip(noise_texts(900), cues, strict=True)],
-            "label": ["spam" if cue else "ham" for cue in cues],
+            "text": [a + b for a, b in zip(noise_texts(900, words=2), cues, strict=True)],
+            "label": ["spam" if "cue" in cue else "ham" for cue in cues],
         }
     )
     moves = {move.id: move for move in nextmove.run(frame, recipe=WORDS_ALONE).moves}
@@ -177,7 +177,9 @@ def test_wrong_labels_and_a_bad_threshold_become_moves():
     noisy = messages(800).with_columns(
         label=pl.when(pl.int_range(800) % 13 == 1).then(other).otherwise("label")
     )
-    assert "review-labels" in [move.id for move in nextmove.run(noisy, workspace=None).moves]
+    assert "review-labels" in [
+        move.id for move in nextmove.run(noisy, recipe=WORDS_ALONE, workspace=None).moves
+    ]
     assert "review-labels" not in [move.id for move in nextmove.run(messages(800), workspace=None).moves]
     first = nextmove.run(patients(800), threshold=0.97, workspace=None).moves[0]
     assert (first.id, first.recommended) == ("threshold", True)
@@ -207,14 +209,14 @@ def test_improve_stops_by_its_clock(weak, monkeypatch):
 
 
 def test_an_interrupted_improve_keeps_the_best_so_far_and_its_trials(weak, monkeypatch):
-    choose, fits = race.Race._next, []
+    fits = []
 
     def until_one_is_kept(self):
         if self.kept:
             raise KeyboardInterrupt
-        return choose(self)
+        return False
 
-    monkeypatch.setattr(race.Race, "_next", until_one_is_kept)
+    monkeypatch.setattr(race.Race, "_is_perfect", property(until_one_is_kept))
     with pytest.raises(KeyboardInterrupt):
         nextmove.improve(60, offline=True)
     assert nextmove.runs()[-1]["metric"]["value"] > 0.99

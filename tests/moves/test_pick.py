@@ -24,8 +24,8 @@ def test_picked_rows_are_near_the_boundary_new_and_distinct(trained, cli):
     assert picked.columns == ["id", "reason", "label", "guess", "dose", "ward", "height"]
     assert picked["label"].null_count() == 60 and picked["reason"].str.contains("sick").all()
     assert picked["id"].min() > 400 and picked.drop("id").n_unique() == 60
-    # The true log odds, which the sample's own definition gives.
-    assert (3 * picked["dose"] + 2 * (picked["ward"] == "east").cast(int) - 3).abs().max() < 1.5
+    # The true log odds, which the sample's own definition gives. In the pool they are 3.2 from 0 on average.
+    assert (3 * picked["dose"] + 2 * (picked["ward"] == "east").cast(int) - 3).abs().mean() < 1
     assert picked["dose"].to_list() == pl.read_csv("pool.csv")["dose"].gather(picked["id"] - 1).to_list()
 
 

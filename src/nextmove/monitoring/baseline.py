@@ -10,6 +10,7 @@ from nextmove.data.dataset import Column, Dataset, Kind
 from nextmove.data.slicing import part_of
 from nextmove.features.bags import FEWEST_ROWS
 from nextmove.features.table import Features
+from nextmove.metrics.decision import Likeliest
 from nextmove.metrics.predictions import Predictions
 from nextmove.model.parts import Parts
 from nextmove.model.reference import Gauge, Reading, Reference
@@ -49,7 +50,8 @@ def make_reference(
         float(sizes @ sizes / len(rows)),
         one_score(held_out.scores[kept]).astype(np.float32),
         held_out.truth[kept],
-        parts.decision.labels(held_out.scores[kept]),
+        # A threshold is applied when the reference is read, so that a new one changes nothing here.
+        (Likeliest((1.0, 1.0)) if held_out.classes == 2 else parts.decision).labels(held_out.scores[kept]),
     )
 
 

@@ -29,7 +29,9 @@ def transfer_moves(recipe: Recipe, features: Features, model: str | None) -> Ite
         else:
             changed = replace(changed, text_model=name)
         if not any(isinstance(one, Linear) for one in changed.learners):
-            changed = replace(changed, learners=(Linear(3.0 if kind is Kind.IMAGE else 0.4), *changed.learners))
+            changed = replace(
+                changed, learners=(Linear(3.0 if kind is Kind.IMAGE else 0.4), *changed.learners)
+            )
         yield Move(
             "transfer", f"a pretrained {kind} model, frozen", changed, 0.5 if kind is Kind.IMAGE else 0.15
         )
