@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -163,15 +164,17 @@ def digits(scratch: Path) -> None:
     from nextmove.data.read import read_labelled, read_training
     from nextmove.trials.methods import recipe_method
 
-    source = scratch / "objects.nextmove"
-    objects = nextmove.run(
-        open_set("cifar10").side("train"),
-        recipe=Recipe(("colours",), learners=(Convnet(10),)),
-        test_share=0,
-        workspace=None,
-    )
-    objects.model.save(source)
-    print(f"The source's accuracy on cifar10: {accuracy(objects, 'cifar10'):.3f}")
+    # A small run lends its schema to a network that is fitted once, on all the objects.
+    source, recipe = scratch / "objects.nextmove", Recipe(("colours",), learners=(Convnet(6),))
+    parts = nextmove.run(
+        sample("cifar10", 2, 0, scratch), recipe=replace(recipe, learners=(Linear(),)), workspace=None
+    ).model.parts
+    objects = read_training(open_set("cifar10").side("train"))
+    method = recipe_method(objects, recipe, 0, IN_PLACE)
+    ensemble = method.trainer().fit(np.random.default_rng(0).permutation(len(objects)))
+    nextmove.Model(replace(parts, recipe=method.recipe, ensemble=ensemble)).save(source)
+    figure = nextmove.evaluate(open_set("cifar10").side("test"), source, metric="accuracy").metric.value
+    print(f"The source's accuracy on cifar10: {figure:.3f}", flush=True)
     recipes = {
         "From scratch": Recipe(("colours",), learners=(Convnet(),)),
         "Option 1": Recipe(("image-embeddings",), image_model=str(source), learners=(Linear(30),)),

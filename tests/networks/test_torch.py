@@ -107,6 +107,6 @@ def test_a_text_model_is_fine_tuned_stored_and_loaded(tmp_path):
     tokenizer = Tokenizer(models.WordLevel(words, "?"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.save(str(tmp_path / "bert/tokenizer.json"))
-    recipe = Recipe(learners=(FineTune(str(tmp_path / "bert"), epochs=25, rate=0.01),))
+    recipe = Recipe(learners=(FineTune(str(tmp_path / "bert"), epochs=25, rate=0.003),))
     nextmove.run(messages(160), recipe=recipe, workspace=None).model.save(tmp_path / "m")
     assert nextmove.evaluate(messages(80, 1), tmp_path / "m").metric.value > 0.9
