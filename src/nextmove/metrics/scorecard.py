@@ -48,6 +48,11 @@ class Scorecard:
         return self.rows - int(np.trace(self.confusion))
 
     @property
+    def room(self) -> float:
+        """What is left to gain in the headline metric."""
+        return abs(self.goal.metric.perfect - (self.metric.value or 0))
+
+    @property
     def positive(self) -> ClassFigures | None:
         return None if self.goal.positive is None else self.by_class[self.goal.positive]
 

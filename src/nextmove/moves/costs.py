@@ -46,7 +46,7 @@ class Costs:
     def features(self, recipe: Recipe, at_hand: Recipe) -> float:
         """To make those that the recipe `at_hand` lacks."""
         made = self._made(recipe)
-        is_new = len({(own.augment, own.copies, own.synthetic) for own in (recipe, at_hand)}) > 1
+        is_new = not recipe.makes_rows_as(at_hand)
         lacking = [
             one for one in recipe.features if is_new or settings_of(one, recipe) != settings_of(one, at_hand)
         ]

@@ -35,7 +35,6 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     if not isinstance(forecast := result.forecast, Forecast):
         if isinstance(forecast, Skip):
             # Rows that are too few for a forecast are too few for a model.
-            room = abs(result.card.goal.metric.perfect - (result.card.metric.value or 0))
             cost, note = f"label {counted(3 * result.facts.rows, 'row')}", f"No forecast. {forecast.reason}"
             yield Advice(
                 "more-data",
@@ -45,7 +44,7 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
                 False,
                 cost,
                 PICK,
-                USUAL_GAIN * room,
+                USUAL_GAIN * result.card.room,
                 None,
                 note,
             )
@@ -69,9 +68,9 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
 def threshold_move(result: Diagnosis, held_out: Predictions) -> Iterator[Advice]:
     """Any other goal has its best threshold already."""
     if (goal := result.card.goal).aim is Aim.FIXED:
-        labelled = result.main.predicted, judge(replace(goal, aim=Aim.BEST), held_out).predicted
-        if gain := paired_gain(goal, held_out, held_out, labelled):
-            is_real = survives(gain, 1) and judge(replace(goal, aim=Aim.BEST), held_out).card.beats_guessing
+        best = judge(replace(goal, aim=Aim.BEST), held_out)
+        if gain := paired_gain(goal, held_out, held_out, (result.main.predicted, best.predicted)):
+            is_real = survives(gain, 1) and best.card.beats_guessing
             title, command = "the best threshold", "nextmove threshold"
             yield Advice("threshold", title, Basis.MEASURED, gain, is_real, "~1 s", command, gain.value)
 
@@ -139,8 +138,7 @@ def _part_of(gain: Gain, least: float, share: float, most: float) -> Gain:
 
 
 def _forecast(result: Diagnosis, name: str, title: str, gain: Gain, cost: str, command: str) -> Advice:
-    card = result.card
-    room = abs(card.goal.metric.perfect - (card.metric.value or 0))
+    room = result.card.room
     is_worth = gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room) and gain.low > 0 and _is_learning(result)
     return Advice(name, title, Basis.FORECAST, gain, is_worth, cost, command, gain.value)
 

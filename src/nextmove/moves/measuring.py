@@ -39,7 +39,7 @@ def measure(lab: Lab, goal: Goal, move: Move, folds: Folds, before: Judgement | 
 
 def _merit(gain: Gain | None, saved: tuple[float, float], before: Judgement) -> float:
     """The measured gain is noisy, so it is drawn towards what the log loss says."""
-    room = abs(before.card.goal.metric.perfect - (before.card.metric.value or 0))
+    room = before.card.room
     hint, doubt = FOLLOWS * room * saved[0], room * (LOOSELY + saved[1] + abs(saved[0]) / 3)
     if gain is None:
         return hint

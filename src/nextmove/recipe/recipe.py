@@ -110,6 +110,10 @@ class Recipe(_Settings):
         """Then a fit takes minutes, and a run makes as few as it can."""
         return any(isinstance(learner, Convnet | FineTune) for learner in self.learners)
 
+    def makes_rows_as(self, other: "Recipe") -> bool:
+        """Whether both train on the same altered and synthetic rows."""
+        return (self.augment, self.copies, self.synthetic) == (other.augment, other.copies, other.synthetic)
+
     def settled(self, opening: int = 300, idf_power: float = 0.7) -> tuple[int, float]:
         """The two settings that depend on the data, with these where they are unset."""
         return self.opening or opening, idf_power if self.idf_power is None else self.idf_power

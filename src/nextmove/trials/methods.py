@@ -86,7 +86,7 @@ def _features(
     data: Dataset, recipe: Recipe, seed: int, executor: Executor, cache: Cache, like: Features | None
 ) -> Features:
     bodies, copies = {name: find_body(need) for name, need in block_needs(recipe).items()}, NO_COPIES
-    if like and len({(own.augment, own.copies, own.synthetic) for own in (recipe, like.recipe)}) == 1:
+    if like and recipe.makes_rows_as(like.recipe):
         data, copies = like.data, like.copies
     elif recipe.augment or recipe.synthetic:
         (data, copies), like = (
