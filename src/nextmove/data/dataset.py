@@ -64,6 +64,7 @@ class Dataset:
     errors: pl.Series | None = None  # String; why a row could not be read, else null
     choices: tuple[Choice, ...] = ()  # what the reader decided or left out
     unlabelled: int = 0  # rows left out for having no label
+    unreadable: int = 0  # of rows read for a model: left out, or with a cell taken as missing
 
     @property
     def truth(self) -> NDArray[np.int32]:

@@ -38,6 +38,7 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions, request: 
         written = as_text(cells.frame[_label_column(names, schema, options)])
     labels = match_labels(written, schema.classes, cells.place)
     cells = _with_files(cells, schema, request)
+    unopened = 0 if cells.errors is None else cells.errors.count()
     cells, positions, unlabelled = labelled_rows(cells, labels)
     stated = _stated(names, options)
     converted = _convert(cells, schema.columns, stated)
@@ -52,6 +53,7 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions, request: 
         row_times(cells, time, stated, schema.time_spelling)[0],
         choices=(*cells.choices, *unread_choices(cells, converted), *_respelt(schema.columns, converted)),
         unlabelled=unlabelled,
+        unreadable=unopened + converted.unread["row"].n_unique(),
     )
 
 
