@@ -21,6 +21,7 @@ def fit_model(
     positive: str | None,
     metric: str | None,
     recipe: Recipe | Location | None,
+    kinds: tuple[str, ...] = (),
     seed: int,
     jobs: int | None,
 ) -> Model:
@@ -30,7 +31,7 @@ def fit_model(
     goal, _ = Wish({"metric": metric, "positive": positive}).for_classes(data.schema.classes, data.class_rows)
     with threads(jobs) as executor:
         split, method = prepare(
-            data, len(data), planned(recipe, ()), SplitOptions(None, 0.0, seed), (), executor
+            data, len(data), planned(recipe, kinds), SplitOptions(None, 0.0, seed), kinds, executor
         )
         runner = Runner(data.truth, len(data.schema.classes), executor, Cache())
-        return measure_recipe(runner, data, split, method, goal, (), curve=False)[2]
+        return measure_recipe(runner, data, split, method, goal, kinds, curve=False)[2]
