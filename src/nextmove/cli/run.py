@@ -52,7 +52,11 @@ def run(
     human_level: flags.HumanLevel = None,
     learner: Annotated[
         Texts,
-        Option(metavar="KIND", help="Try only linear, naive-bayes, boosting or extra-trees. Repeatable."),
+        Option(
+            metavar="KIND",
+            help="Try only linear, naive-bayes, boosting, extra-trees, kernel, convnet or fine-tune. "
+            "Repeatable.",
+        ),
     ] = None,
     recipe: Annotated[Text, Option(metavar="FILE", help="Train as this recipe.toml says.")] = None,
     seed: flags.Seed = 0,
