@@ -16,7 +16,6 @@ INTERRUPTED = 130
 app = typer.Typer(
     help="Train a classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -42,8 +41,8 @@ for name in COMMANDS:
     app.command(name.rstrip("_"))(getattr(import_module(f"nextmove.cli.{name}"), name))
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(context: typer.Context, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:  # which is the shell asking for completions
         from importlib.metadata import version
 
         print(f"nextmove {version('nextmove')}")
