@@ -1,7 +1,7 @@
 """Train a first classifier in seconds, see how good it is, and learn what to do next."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nextmove.base.errors import InputError
@@ -88,10 +88,13 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'nextmove' has no attribute {name!r}")
-    return getattr(import_module(f"nextmove.{_HOMES[name]}"), name)
+# Hidden from type checkers, which would otherwise take a misspelt name for Any.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'nextmove' has no attribute {name!r}")
+        return getattr(import_module(f"nextmove.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
