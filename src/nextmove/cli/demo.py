@@ -2,7 +2,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context
+from typer import Argument, Context, Option
 
 from nextmove.base.errors import unknown
 from nextmove.base.names import DEFAULT_WORKSPACE
@@ -14,6 +14,9 @@ def demo(
     context: Context,
     name: Annotated[
         str | None, Argument(metavar="[NAME]", help="digits, disease or spam. Default: all.")
+    ] = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="DIR", help="Only write the data, to a new folder.")
     ] = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
@@ -27,6 +30,9 @@ def demo(
     if name is not None and name not in DEMOS:
         raise unknown("demo", name, DEMOS)
     chosen = [name] if name else list(DEMOS)
+    if output is not None:
+        _write_data(chosen, Path(output), as_json)
+        return
     folder, home = demo_places(Path(workspace))
     if as_json:
         print_json({own: run(DEMOS[own].write(folder)[0], workspace=home).to_dict() for own in chosen})
@@ -64,6 +70,20 @@ def demo(
     )
     show("runs")
     print("\nNow with your own data: nextmove run DATA")
+
+
+def _write_data(chosen: list[str], folder: Path, as_json: bool) -> None:
+    from nextmove.base.writing import new_folder
+    from nextmove.demo import DEMOS
+    from nextmove.report.layout import paragraph
+
+    with new_folder(folder) as draft:
+        paths = {own: [str(folder / path.name) for path in DEMOS[own].write(draft)] for own in chosen}
+    if as_json:
+        print_json({own: {"training": training, "fresh": fresh} for own, (training, fresh) in paths.items()})
+        return
+    for own, (training, fresh) in paths.items():
+        print(*paragraph(DEMOS[own].about), f"  To train on: {training}", f"  Fresh rows:  {fresh}", sep="\n")
 
 
 def _examples(predictions: Path) -> list[str]:
