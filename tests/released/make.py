@@ -9,15 +9,22 @@ from pathlib import Path
 import polars as pl
 
 import nextmove
-from nextmove.recipe.recipe import Boosting, ExtraTrees, Linear, NaiveBayes, Recipe
+from nextmove.recipe.recipe import Boosting, ExtraTrees, Kernel, Linear, NaiveBayes, Recipe
+from nextmove.review.sitting import open_desk
 
 sys.path.append(str(Path(__file__).parent.parent))
-from samples import patients, tickets
+from samples import patients, tickets, write_shapes
 
 SCRIPTS = ["Žluťoučký KŮŇ", "免费中奖，快来", "हिन्दी भाषा।", "ＦＲＥＥ $5 🎉", "", "İstanbul Straße ΣΟΦΟΣ"]
 RECIPE = Recipe(
     opening=24, learners=(Linear(), NaiveBayes(), Boosting(rounds=8), ExtraTrees(trees=3, leaf_rows=4))
 )
+MAIL_RECIPE = Recipe(("stems", "pairs", "characters", "routing", "body", "disguises"), opening=12, reach=30)
+IMAGE_RECIPE = Recipe(("gradients", "colours"), learners=(Linear(), Kernel(landmarks=4)))
+
+
+def leaky_patients(count):
+    return patients(count).with_columns(after=pl.col("label") == "sick")
 
 
 def with_scripts(frame):
@@ -33,45 +40,49 @@ def messages(count, seed):
     ]  # fmt: skip
 
 
-def main(name):
-    folder = Path(__file__).parent / name
-    folder.mkdir()
-    os.chdir(folder)
+def trained():
+    """Each run, with rows for it to score."""
     for number, (label, message) in enumerate(messages(48, 0)):
         Path("mail", label).mkdir(parents=True, exist_ok=True)
         Path("mail", label, f"{number}.eml").write_text(message, "utf-8")
-    options, leaky = {"workspace": "workspace"}, patients(120).with_columns(after=pl.col("label") == "sick")
-    two_classes = with_scripts(tickets(12, 1, 2))
-    made = [
-        (
-            nextmove.run(with_scripts(tickets(60)), recipe=RECIPE, unsure=0.2, **options),
-            with_scripts(tickets(12, 1)),
-        ),
-        (nextmove.run(with_scripts(tickets(60, 0, 2)), recipe=RECIPE, **options), two_classes),
-        (nextmove.threshold(max_fpr=0.01, unsure=0.2, prevalence=0.1, **options), two_classes),
-        (nextmove.run(leaky, learner="linear", **options), leaky.head(12)),
-        (
-            nextmove.run("mail", recipe=Recipe(opening=12), **options),
-            [message for _, message in messages(12, 1)],
-        ),
-    ]
+    two_classes, leaky = with_scripts(tickets(12, 1, 2)), leaky_patients(120)
+    yield nextmove.run(with_scripts(tickets(60)), recipe=RECIPE, unsure=0.2), with_scripts(tickets(12, 1))
+    yield nextmove.run(with_scripts(tickets(60, 0, 2)), recipe=RECIPE), two_classes
+    yield nextmove.threshold(max_fpr=0.01, unsure=0.2, prevalence=0.1), two_classes
+    yield nextmove.run(leaky, learner="linear"), leaky.head(12)
+    yield nextmove.run("mail", recipe=MAIL_RECIPE), [message for _, message in messages(12, 1)]
+    images = sorted(write_shapes(Path("images"), each=2, seed=1).rglob("*.png"))
+    yield nextmove.run(write_shapes(Path("shapes"), each=8), recipe=IMAGE_RECIPE), list(map(str, images))
+
+
+def add_what_people_gave():
+    """A tag and a correction on run 2, two promotions, and feedback."""
+    desk = open_desk(run=2, data=with_scripts(tickets(60, 0, 2)))
+    desk.change(0, "tag", "Žluťoučký", "tab")
+    desk.change(1, "label", desk.card(1)["said"], "tab")
+    for number in (1, 2):
+        nextmove.promote(run=number, force=True)
+    nextmove.learn(with_scripts(tickets(12, 2, 2)))
+
+
+def main(name):
+    folder = Path(__file__).resolve().parent / name
+    folder.mkdir()
+    os.chdir(folder)
     expected = []
-    for run, rows in made:
+    for run, rows in trained():
         rows = rows if isinstance(rows, list) else json.loads(rows.drop("label").write_json())
-        expected.append(
-            {
-                "run": run.number,
-                "metric": run.metric.value,
-                "rows": rows,
-                "said": run.model.predictions(rows).to_dicts(),
-            }
-        )
+        said = run.model.predictions(rows).to_dicts()
+        expected.append({"run": run.number, "metric": run.metric.value, "rows": rows, "said": said})
     Path("expected.json").write_text(json.dumps(expected, ensure_ascii=False), "utf-8")
-    # A stored run names its input by this machine's path.
-    summary = made[-1][0].folder / "run.json"
-    summary.write_text(json.dumps(json.loads(summary.read_text()) | {"inputs": {"data": "/mail"}}))
-    Path("workspace/.gitignore").unlink()
-    for spent in ("mail", "workspace/cache"):
+    add_what_people_gave()
+    workspace = Path("nextmove-work").rename("workspace")
+    for summary in workspace.glob("runs/*/run.json"):
+        # A stored run names its input by this machine's path.
+        summary.write_text(summary.read_text().replace(str(folder), ""))
+        summary.with_name("report.html").unlink()
+    (workspace / ".gitignore").unlink()
+    for spent in ("mail", "shapes", "workspace/cache"):
         shutil.rmtree(spent)
 
 
