@@ -47,7 +47,7 @@ def cli(tmp_path, monkeypatch, capfd):
 def moves_only_where_they_are_tested(request):
     """Measuring them takes most of a small run's time."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.path.parent.name not in ("moves", "cli", "networks"):
+        if request.path.parent.name not in ("moves", "cli", "manual", "networks"):
             patch.setattr("nextmove.loop.advising.LEAST_ALLOWANCE", 0)
             patch.setattr("nextmove.loop.advising.ALLOWED_FITS", 0)
         yield

@@ -33,7 +33,7 @@ def evaluate(
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:
-    """Measure a model on labelled data, and fail if it misses a goal."""
+    """Measure a model on labelled data. It can fail a CI job."""
     from nextmove.loop.evaluate import evaluate
 
     result = evaluate(**flags.keywords(context, but="details"))
