@@ -42,9 +42,13 @@ class Batch(NamedTuple):
     encoding: str | None
     choices: tuple[Choice, ...] = ()
 
-    def cells(self, unwrap: bool = False) -> Cells:
+    def loaded(self) -> "Batch":
+        """With every file read, so that another machine can parse it too."""
         documents = [own for one in self.documents for own in (_opened(one) if one.path else [one])]
-        return replace(_to_cells(documents, self.encoding, unwrap), choices=self.choices)
+        return self._replace(documents=documents)
+
+    def cells(self, unwrap: bool = False) -> Cells:
+        return replace(_to_cells(self.loaded().documents, self.encoding, unwrap), choices=self.choices)
 
 
 def from_file(path: str, size: int, document: Document, mbox: bool = False) -> Iterable[Document]:

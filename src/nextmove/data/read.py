@@ -51,14 +51,20 @@ def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULT
     return (part if isinstance(part, Dataset) else part() for part in input_parts(source, schema, options))
 
 
-def input_parts(source: Source, schema: Schema, options: ReadOptions) -> Iterator[Dataset | Unparsed]:
-    """A table's batches build on each other. Those of files do not, so they are left for any process."""
+def input_parts(
+    source: Source, schema: Schema, options: ReadOptions, loaded: bool = False
+) -> Iterator[Dataset | Unparsed]:
+    """A table's batches build on each other. Those of files do not, so they are left for any process.
+
+    If `loaded`, that process need not see the files.
+    """
     request = request_for(options, schema, 1, labelled=False)
     for is_table, parts in groupby(read_cells(source, request), lambda part: isinstance(part, Cells)):
         if is_table:
             yield from match_inputs(cast(Iterator[Cells], parts), schema, options, request)
         else:
-            yield from (partial(_parsed, cast(Batch, part), schema, options, request) for part in parts)
+            for batch in cast(Iterator[Batch], parts):
+                yield partial(_parsed, batch.loaded() if loaded else batch, schema, options, request)
 
 
 def raw_parts(source: Source, schema: Schema, options: ReadOptions, unwrap: bool) -> Iterator[Cells]:

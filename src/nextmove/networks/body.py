@@ -26,6 +26,10 @@ class Body:
     reads: str  # "text" or "image"
     files: dict[str, Bytes]
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Without what it has opened, which cannot be sent to another process."""
+        return Body, (self.name, self.reads, self.files)
+
     @property
     def needs_torch(self) -> bool:
         return GRAPH not in self.files
