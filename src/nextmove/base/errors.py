@@ -17,3 +17,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     return InputError(f"There is no {what} {name!r}.{hint} Choose from {listing(known)}.")
+
+
+def lacking_extra(what: str, extra: str) -> InputError:
+    remedy = f'pip install ".[{extra}]" in the folder of nextmove'
+    return InputError(f"{what} needs the {extra} extra. Install it: {remedy}.")

@@ -6,11 +6,15 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 from itertools import chain, islice
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from nextmove.base.errors import InputError
+from nextmove.base.errors import InputError, lacking_extra
+
+if TYPE_CHECKING:
+    from nextmove.base.cluster import Cluster
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -48,6 +52,33 @@ def threads(jobs: int | None) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def cluster_at(address: str | None) -> AbstractContextManager["Cluster | None"]:
+    """Dask is imported only if there is an address."""
+    if address is None:
+        return nullcontext()
+    if not find_spec("distributed"):
+        raise lacking_extra("--cluster", "dask")
+    from nextmove.base.cluster import connected
+
+    return connected(address)
+
+
+def then(future: Future[Result], step: Callable[[Result], object]) -> Future[Result]:
+    """The same result, once `step` has had it in the thread that finished the work."""
+    later: Future[Result] = Future()
+
+    def finish(done: Future[Result]) -> None:
+        try:
+            step(done.result())
+        except BaseException as error:
+            later.set_exception(error)
+        else:
+            later.set_result(done.result())
+
+    future.add_done_callback(finish)
+    return later
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

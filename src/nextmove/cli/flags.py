@@ -44,6 +44,9 @@ Encoding = Annotated[
 ]
 Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads to work on. Default: one a core.")]
+Cluster = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
+]
 MetricName = Annotated[
     str | None,
     Option(

@@ -17,6 +17,7 @@ def improve(
     add: flags.MovedAdd = None,
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

@@ -33,6 +33,7 @@ def predict(
     model: flags.ModelFile = None,
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

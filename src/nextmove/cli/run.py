@@ -61,6 +61,7 @@ def run(
     recipe: Annotated[Text, Option(metavar="FILE", help="Train as this recipe.toml says.")] = None,
     seed: flags.Seed = 0,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
     examples: Examples = True,
     details: Details = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,

@@ -19,6 +19,7 @@ def try_(
     add: flags.MovedAdd = None,
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

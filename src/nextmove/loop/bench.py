@@ -12,7 +12,7 @@ from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.names import Location
 from nextmove.base.phrases import listing
-from nextmove.base.workers import thread_count, threads
+from nextmove.base.workers import cluster_at, thread_count, threads
 from nextmove.data.read import ReadOptions, Source
 from nextmove.loop.inputs import Inputs, Setup, gather, paths_of
 from nextmove.loop.notes import corrected
@@ -86,29 +86,30 @@ def reopened(
     *,
     test: Source | None = None,
     add: Source | None = None,
+    cluster: str | None = None,
 ) -> Iterator[tuple[Bench, RecipeMethod]]:
     """A stored run's bench and recipe, on its data as that is now. `amend` may add rows for training."""
     store, jobs = Workspace(Path(workspace)), thread_count(jobs)
     stored = store.run(run)
     parts, setup = read_parts(stored.model_path), stored_setup(stored, data, test, add)
     progress.notice(f"Using run {stored.number} in {workspace}.")
-    inputs = gather(setup, jobs=jobs)
-    lineage: dict[str, Any] = {"parent": stored.number}
-    if amend:
-        inputs = amend(inputs)
-    elif feedback := stored.summary().get("feedback"):
-        inputs = with_feedback(inputs, store, setup.reading.ignore, feedback["recent"])
-        lineage["feedback"] = feedback
-    # Last, since a correction may be on a row of feedback.
-    inputs = corrected(inputs, store)
-    rows = inputs.rows
-    if rows.schema.classes != parts.schema.classes:
-        raise InputError(
-            f"The data now has the classes {listing(rows.schema.classes)}, and run {stored.number} had "
-            f"{listing(parts.schema.classes)}. Start again with `nextmove run`."
-        )
-    with threads(jobs) as executor:
-        runner = Runner(rows.truth, len(rows.schema.classes), executor, Cache(store.cache))
+    with cluster_at(cluster) as remote, threads(jobs) as executor:
+        inputs = gather(setup, jobs=jobs)
+        lineage: dict[str, Any] = {"parent": stored.number}
+        if amend:
+            inputs = amend(inputs)
+        elif feedback := stored.summary().get("feedback"):
+            inputs = with_feedback(inputs, store, setup.reading.ignore, feedback["recent"])
+            lineage["feedback"] = feedback
+        # Last, since a correction may be on a row of feedback.
+        inputs = corrected(inputs, store)
+        rows = inputs.rows
+        if rows.schema.classes != parts.schema.classes:
+            raise InputError(
+                f"The data now has the classes {listing(rows.schema.classes)}, and run {stored.number} had "
+                f"{listing(parts.schema.classes)}. Start again with `nextmove run`."
+            )
+        runner = Runner(rows.truth, len(rows.schema.classes), executor, Cache(store.cache), remote)
         split, method = prepare(
             rows, len(inputs.own), parts.recipe, setup.splitting, (), executor, runner.cache
         )

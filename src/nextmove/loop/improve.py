@@ -26,6 +26,7 @@ def improve(
     test: Source | None = None,
     add: Source | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
     spent: float = 0.0,
@@ -38,7 +39,7 @@ def improve(
     if not 0 < budget < math.inf:
         raise InputError(f"--budget is {budget:g}. Give a number of seconds above 0.")
     deadline = time.monotonic() + budget - spent
-    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         schema = method.data.schema
 
         def is_ready(recipe: Recipe) -> bool:

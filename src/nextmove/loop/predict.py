@@ -11,6 +11,7 @@ import polars as pl
 
 from nextmove.base import progress
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.base.workers import cluster_at
 from nextmove.base.writing import replacing
 from nextmove.data.read import ReadOptions, Source
 from nextmove.loop.inputs import path_of
@@ -47,6 +48,7 @@ def predict(
     encoding: str | None = None,
     sheet: str | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Tally:
@@ -63,8 +65,11 @@ def predict(
 
     def tables() -> Iterator[pl.DataFrame]:
         # A bar would be drawn over the predictions where they go to the terminal.
-        with progress.stage("Scoring") if target else progress.unseen() as advance:
-            for table in found.model.tables(data, options, explain=explain, jobs=jobs):
+        with (
+            cluster_at(cluster) as remote,
+            progress.stage("Scoring") if target else progress.unseen() as advance,
+        ):
+            for table in found.model.tables(data, options, explain=explain, jobs=jobs, cluster=remote):
                 tally.add(table)
                 advance(len(table))
                 yield table

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from nextmove.base.cache import Cache
 from nextmove.base.errors import InputError, unknown
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
-from nextmove.base.workers import thread_count, threads
+from nextmove.base.workers import cluster_at, thread_count, threads
 from nextmove.data.options import Listed, names_of
 from nextmove.data.read import ReadOptions, Source
 from nextmove.features.blocks import fitted_to
@@ -49,6 +49,7 @@ def run(
     examples: bool = True,
     seed: int = 0,
     jobs: int | None = None,
+    cluster: str | None = None,
     workspace: Location | None = DEFAULT_WORKSPACE,
     **goal_options: Unpack[GoalOptions],
 ) -> Run:
@@ -80,13 +81,13 @@ def run(
 
     setup = Setup(data, test, add, reading, splitting, paths_of(data=data, test=test, add=add, recipe=recipe))
     lineage = {} if examples else {"examples": False}
-    inputs = gather(setup, all_columns=estimator is not None, jobs=jobs)
-    inputs = corrected(inputs, store) if store else inputs
-    rows = inputs.rows
-    goal, goal_choices = wish.for_classes(rows.schema.classes, inputs.own.class_rows)
-    with threads(jobs) as executor:
+    with cluster_at(cluster) as remote, threads(jobs) as executor:
+        inputs = gather(setup, all_columns=estimator is not None, jobs=jobs)
+        inputs = corrected(inputs, store) if store else inputs
+        rows = inputs.rows
+        goal, goal_choices = wish.for_classes(rows.schema.classes, inputs.own.class_rows)
         cache = Cache(store.cache if store and estimator is None else None)
-        runner = Runner(rows.truth, len(rows.schema.classes), executor, cache)
+        runner = Runner(rows.truth, len(rows.schema.classes), executor, cache, remote)
         if estimator is not None:
             parts = split_rows(rows, find_units(rows), len(rows), splitting)
             tried = estimator_method(estimator, data, reading, rows)

@@ -146,7 +146,7 @@ def measure(
     with progress.stage("Training", sum(map(sum, sizes + sealed_sizes)) + len(units)) as advance:
         # All are queued at once, longest first, so that no core waits for a phase to end.
         collect = runner.submit(method, split.folds, sizes, advance)
-        final = runner.executor.submit(ship, split.everything)
+        final = runner.fitter.submit(ship, split.everything)
         final.add_done_callback(lambda _: advance(len(units)))
         collect_sealed = split.sealed and runner.submit(method, [split.sealed], sealed_sizes, advance)
         trials = [*collect(), *filter(None, [known])]

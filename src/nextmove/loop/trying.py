@@ -59,18 +59,17 @@ def try_moves(
     test: Source | None = None,
     add: Source | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Tried:
     """Measure each move alone, paired with the run on its own folds. With none named, all the quick ones."""
-    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         every, schema = offered(method.recipe, method.features, pretrained), method.data.schema
         wanted = [
             named(name, method.recipe, method.features, pretrained) for name in dict.fromkeys(names_of(moves))
         ]
         _check_pretrained(pretrained, names_of(moves))
-        for move in wanted:
-            make_ready(move.recipe, schema, offline)
         lab = opened_lab(bench, method)
         listed = [] if wanted else [move for move in every if not _is_quick(lab, move, offline)]
         wanted = wanted or [move for move in every if move not in listed]
@@ -104,6 +103,7 @@ def apply(
     test: Source | None = None,
     add: Source | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Run:
@@ -111,7 +111,7 @@ def apply(
     if not (names := list(dict.fromkeys(names_of(moves)))):
         raise InputError("Name a move to apply. `nextmove try` lists them.")
     _check_pretrained(pretrained, tuple(names))
-    with reopened(workspace, run, data, jobs, test=test, add=add) as (bench, method):
+    with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         recipe = combined(names, method.recipe, method.features, pretrained)
         make_ready(recipe, method.data.schema, offline)
         split = with_folds_for(recipe, bench.split, bench.inputs.rows)

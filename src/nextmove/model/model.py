@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,9 @@ from nextmove.features.table import Features
 from nextmove.model.explain import explanations
 from nextmove.model.file import MODEL_FILE, read_parts
 from nextmove.model.parts import Parts
+
+if TYPE_CHECKING:
+    from nextmove.base.cluster import Cluster
 
 Choices = tuple[Choice, ...]
 ROWS_A_TASK, SLOW_ROWS_A_TASK = 4096, 256
@@ -85,15 +88,27 @@ class Model:
         return pl.concat(self.tables(rows, explain=explain))
 
     def tables(
-        self, rows: Source, options: ReadOptions = DEFAULTS, *, explain: bool = False, jobs: int | None = None
+        self,
+        rows: Source,
+        options: ReadOptions = DEFAULTS,
+        *,
+        explain: bool = False,
+        jobs: int | None = None,
+        cluster: "Cluster | None" = None,
     ) -> Iterator[pl.DataFrame]:
         """`predictions` in parts, so that the input need not fit in memory. There is always a first."""
-        many, parts = are_many(input_parts(rows, self.parts.schema, options))
+        many, parts = are_many(input_parts(rows, self.parts.schema, options, loaded=cluster is not None))
         first = list(islice(parts, 1))
         parts = chain(first, parts)
+        score = partial(_parsed_and_scored, self, explain)
+        if cluster and first:
+            tasks = (
+                one for part in parts for one in (self._cut(part) if isinstance(part, Dataset) else [part])
+            )
+            results = in_order((cluster.submit(score, task) for task in tasks), 2 * cluster.threads)
         # A network runs outside the GIL, and is too large to send.
-        if many and not isinstance(first[0], Dataset) and not self.parts.bodies:
-            results = shared_out(partial(_parsed_and_scored, self, explain), parts, jobs)
+        elif many and not isinstance(first[0], Dataset) and not self.parts.bodies:
+            results = shared_out(score, parts, jobs)
         else:
             batches = (part if isinstance(part, Dataset) else part() for part in parts)
             stream = self.stream(batches if first else [self.parts.no_rows()], explain=explain, jobs=jobs)
@@ -117,17 +132,18 @@ class Model:
         self, batches: Iterable[Dataset], *, explain: bool = False, jobs: int | None = None
     ) -> Iterator[Scored]:
         """Score in order, a few tasks ahead of the caller."""
-        is_slow = self.parts.bodies or self.parts.space.widths
-        size = min(SLOW_ROWS_A_TASK if is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
         with threads(jobs) as pool:
             tasks = (
-                (pool if len(batch) > 100 else IN_PLACE).submit(
-                    self.score, part_of(batch, slice(start, start + size)), explain=explain
-                )
+                (pool if len(batch) > 100 else IN_PLACE).submit(self.score, part, explain=explain)
                 for batch in batches
-                for start in range(0, len(batch) or 1, size)
+                for part in self._cut(batch)
             )
             yield from in_order(tasks, thread_count(jobs))
+
+    def _cut(self, batch: Dataset) -> Iterator[Dataset]:
+        is_slow = self.parts.bodies or self.parts.space.widths
+        size = min(SLOW_ROWS_A_TASK if is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
+        return (part_of(batch, slice(start, start + size)) for start in range(0, len(batch) or 1, size))
 
     def _readable(self, rows: Source) -> Iterator[Scored]:
         for scored in self.stream(stream_inputs(rows, self.parts.schema)):
@@ -150,8 +166,8 @@ def verdict_columns(classes: tuple[str, ...], predicted: Codes, probabilities: D
     return pl.DataFrame([pl.Series("label", classes).gather(predicted), *chances])
 
 
-def _parsed_and_scored(model: Model, explain: bool, part: Unparsed) -> tuple[Choices, pl.DataFrame]:
-    data = part()
+def _parsed_and_scored(model: Model, explain: bool, part: Dataset | Unparsed) -> tuple[Choices, pl.DataFrame]:
+    data = part if isinstance(part, Dataset) else part()
     return data.choices, model.score(data, explain=explain).table()
 
 

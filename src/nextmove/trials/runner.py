@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -12,8 +13,12 @@ from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.base.cache import Cache
 from nextmove.base.errors import InputError
 from nextmove.base.progress import Advance
+from nextmove.base.workers import IN_PLACE, then
 from nextmove.trials.digest import digest
 from nextmove.trials.splits import Fold
+
+if TYPE_CHECKING:
+    from nextmove.base.cluster import Cluster
 
 TRAINING_SAMPLE = 1000  # rows a fold on which training error is measured
 MOST_CURVE_ROWS, MOST_CURVE_CELLS = (
@@ -69,18 +74,33 @@ class Trial:
 class Runner:
     labels: Codes
     classes: int
-    executor: Executor
+    executor: Executor  # on this machine
     cache: Cache
+    cluster: "Cluster | None" = None
+
+    @property
+    def fitter(self) -> Executor:
+        """For work that fits a model, and reads no file."""
+        return self.cluster or self.executor
 
     def submit(
         self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]], advance: Advance
     ) -> Callable[[], list[Trial]]:
         """Start each fold on its growing `sizes`. The returned function waits, and gives one trial a size."""
         most = min(MOST_CURVE_ROWS, MOST_CURVE_CELLS // self.classes)
-        futures: list[Future[list[Singles]]] = [
-            self.executor.submit(_run_fold, method, fold, own_sizes, most, self.cache, advance)
-            for fold, own_sizes in zip(folds, sizes, strict=True)
-        ]
+        run_fold = partial(
+            _run_fold, method, most, self.cluster.relayed(advance) if self.cluster else advance
+        )
+
+        def started(fold: Fold, own_sizes: Sequence[int]) -> Future[list[Singles]]:
+            name = _name(method, fold, own_sizes)
+            if name and (kept := self.cache.get(name)):
+                advance(sum(own_sizes))
+                return IN_PLACE.submit(lambda: kept)
+            future = self.fitter.submit(run_fold, fold, own_sizes)
+            return then(future, partial(self.cache.put, name)) if name else future
+
+        futures = [started(fold, own_sizes) for fold, own_sizes in zip(folds, sizes, strict=True)]
 
         def collect() -> list[Trial]:
             results = [future.result() for future in futures]
@@ -114,15 +134,10 @@ def _name(method: Method, fold: Fold, sizes: Sequence[int]) -> str | None:
     return method.name and digest(method.name, fold.training, fold.validation, list(sizes))
 
 
-def _run_fold(
-    method: Method, fold: Fold, sizes: Sequence[int], most: int, cache: Cache, advance: Advance
-) -> list[Singles]:
+def _run_fold(method: Method, most: int, advance: Advance, fold: Fold, sizes: Sequence[int]) -> list[Singles]:
     """Validation scores, then training scores, for each size in turn."""
-    name = _name(method, fold, sizes)
-    if name and (results := cache.get(name)):
-        advance(sum(sizes))
-        return results
-    results, fit = [], method.start()
+    results: list[Singles] = []
+    fit = method.start()
     for step, size in enumerate(sizes, 1):
         validation = fold.validation if step == len(sizes) else fold.validation[:most]
         try:
@@ -135,6 +150,4 @@ def _run_fold(
             scores = np.empty((0, 0, 0), np.float32)
         results += np.split(scores, [len(validation)], axis=1)
         advance(size)
-    if name:
-        cache.put(name, results)
     return results
