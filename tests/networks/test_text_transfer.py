@@ -1,5 +1,6 @@
 """With a tiny ONNX model that knows which words are alike, so that nothing is downloaded."""
 
+import pickle
 import shutil
 import subprocess
 import sys
@@ -113,3 +114,9 @@ def test_without_the_extra_the_command_that_installs_it_is_given(monkeypatch):
     monkeypatch.setattr("nextmove.networks.body.has_torch", lambda: False)
     with pytest.raises(nextmove.InputError, match=r"pip install \".\[torch\]\""):
         nextmove.run(reviews(40), learner="fine-tune", workspace=None)
+
+
+def test_a_network_in_use_can_be_sent_to_another_process(pretrained):
+    body = hub.open_body(str(pretrained), "text", False)
+    vectors = body.embed(WORDS[:3])
+    assert (pickle.loads(pickle.dumps(body)).embed(WORDS[:3]) == vectors).all()
