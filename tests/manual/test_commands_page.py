@@ -20,6 +20,9 @@ def flags_of(command):
     return [flags for own in spellings if (flags := set(filter(FLAG.fullmatch, own)))]
 
 
+EVERY_FLAG = [flag for command in (PROGRAM, *PROGRAM.commands.values()) for flag in flags_of(command)]
+
+
 def test_the_first_table_has_every_command():
     table = PAGE.split("| Command | Does |")[1].split("\n\n")[0]
     cells = " ".join(re.findall(r"^\| (.*?) \| ", table, re.MULTILINE))
@@ -36,8 +39,15 @@ def test_the_index_lists_exactly_the_flags_of_each_command(name):
 
 def test_every_flag_is_explained_outside_the_index():
     explained = set(FLAG.findall("\n".join(map(text_of, PAGES)).replace(INDEX, "")))
-    flags = [flag for command in (PROGRAM, *PROGRAM.commands.values()) for flag in flags_of(command)]
-    assert [flag for flag in flags if not flag & explained] == []
+    assert [flag for flag in EVERY_FLAG if not flag & explained] == []
+
+
+# The benchmark scripts have flags of their own.
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.stem != "benchmarks"], ids=lambda page: page.name
+)
+def test_every_flag_that_a_page_names_exists(page):
+    assert set(re.findall(r"`(--[a-z-]+)", prose(page))) <= set().union(["--help"], *EVERY_FLAG)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
