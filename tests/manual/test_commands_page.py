@@ -11,6 +11,7 @@ from nextmove.cli import app
 PROGRAM = get_command(app)
 FLAG = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 COMMAND_LINE = re.compile(r"(?:^|[$|&] |run )nextmove ([a-z]+)([^|&;#\n]*)", re.MULTILINE)
+OF_OTHER_PROGRAMS = ("benchmarks", "cluster", "mlflow")  # these pages name their flags too
 PAGE, INDEX = text_of("docs/commands.md").split("| Command | Flags |")
 
 
@@ -42,9 +43,8 @@ def test_every_flag_is_explained_outside_the_index():
     assert [flag for flag in EVERY_FLAG if not flag & explained] == []
 
 
-# The benchmark scripts have flags of their own.
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.stem != "benchmarks"], ids=lambda page: page.name
+    "page", [page for page in PAGES if page.stem not in OF_OTHER_PROGRAMS], ids=lambda page: page.name
 )
 def test_every_flag_that_a_page_names_exists(page):
     assert set(re.findall(r"`(--[a-z-]+)", prose(page))) <= set().union(["--help"], *EVERY_FLAG)
