@@ -163,10 +163,12 @@ def noise() -> None:
 
 
 START, BATCH, ROUNDS, MOST_POOL = 300, 150, 2, 12_000
+TOTAL = START + ROUNDS * BATCH
+RANDOM_LABELS = (TOTAL, 2 * TOTAL - START, 2 * TOTAL)
 
 
 def labelled_by_pick(name: str, seed: int) -> list[float]:
-    """The loss with picked labels, with as many random ones, and with twice as many."""
+    """The loss with picked labels, with as many random ones, with twice the new ones, and twice in all."""
     # No move is looked at here, so none is measured.
     advising.LEAST_ALLOWANCE = advising.ALLOWED_FITS = 0
     rows, fresh = shuffled(name, seed)
@@ -199,30 +201,30 @@ def labelled_by_pick(name: str, seed: int) -> list[float]:
             added.append(pool.filter(pl.col("id").is_in(ids)).drop("id"))
             pool = pool.filter(~pl.col("id").is_in(ids))
             picked = nextmove.run(own, add=pl.concat(added), **options(name, work))
-    total = START + ROUNDS * BATCH
     return [
         loss(picked),
-        *(loss(nextmove.run(rows[:count], **options(name, None))) for count in (total, 2 * total)),
+        *(loss(nextmove.run(rows[:count], **options(name, None))) for count in RANDOM_LABELS),
     ]
 
 
 def pick(*names: str) -> None:
-    names, seeds = names or [name for name in SETS if name != "german_credit"], 3
-    losses = np.array(
-        in_parallel(labelled_by_pick, *zip(*product(names, range(3, 3 + seeds)), strict=True))
-    ).reshape(-1, seeds, 3)
-    total = START + ROUNDS * BATCH
     print_header(
         "Set",
-        f"Loss: {total} labels, by `pick`",
-        f"{total} at random",
-        f"{2 * total:,} at random",
-        "`pick` less random",
+        "Draws",
+        f"Loss: {TOTAL} labels, by `pick`",
+        *(f"{count:,} at random" for count in RANDOM_LABELS),
+        *(f"`pick` less {count:,}" for count in RANDOM_LABELS[::2]),
     )
-    for name, own in zip(names, losses, strict=True):
-        gaps = own[:, 0] - own[:, 1]
-        gap = f"{gaps.mean():+.3f} ± {gaps.std(ddof=1) / seeds**0.5:.3f}"
-        print_row(name + " (skewed)" * (name in SKEWED), *(f"{one:.3f}" for one in own.mean(axis=0)), gap)
+    for name in names or [name for name in SETS if name != "german_credit"]:
+        seeds = range(3, 3 + (12 if name in SKEWED else 4))
+        losses = np.array(in_parallel(labelled_by_pick, [name] * len(seeds), seeds))
+        gaps = (losses[:, :1] - losses[:, 1::2]).T
+        print_row(
+            name + " (skewed)" * (name in SKEWED),
+            len(seeds),
+            *(f"{one:.3f}" for one in losses.mean(axis=0)),
+            *(f"{own.mean():+.3f} ± {own.std(ddof=1) / len(own) ** 0.5:.3f}" for own in gaps),
+        )
 
 
 if __name__ == "__main__":

@@ -140,6 +140,18 @@ def test_synthetic_characters_look_like_the_real_ones_and_only_train(cli):
     assert nextmove.evaluate(fresh, inside.model).metric.value > 0.75
 
 
+def test_synthesis_is_a_move_that_gains_on_fresh_characters(cli):
+    real, fresh = write_characters(Path("real"), 2, 0), write_characters(Path("fresh"), 25, 1)
+    first = nextmove.run(real)
+    assert "synthesis" in [move.id for move in first.moves]
+    (tried,) = nextmove.try_moves("synthesis").moves
+    assert (tried.id, tried.evidence) == ("synthesis", "measured") and tried.gain.value > 0
+    applied = nextmove.apply("synthesis")
+    assert applied.model.parts.recipe.synthetic and applied.details.card.rows == 8
+    before, after = (nextmove.evaluate(fresh, own.model).metric.value for own in (first, applied))
+    assert after > before
+
+
 def test_characters_that_no_folder_can_be_named_for_keep_their_labels(cli):
     assert cli("synthesize", "-o", "made", "--characters", "aA/", "-n", 2).code == 0
     table = pl.read_csv("made/examples.csv")

@@ -246,3 +246,33 @@ def test_rows_that_were_in_memory_are_asked_for_and_commands_can_be_pasted(cli):
     assert nextmove.apply("pairs", add=more, workspace="my work").rows == 500
     (move,) = nextmove.try_moves("pairs", add=more, workspace="my work", run=1).moves
     assert move.command == "nextmove apply pairs -w 'my work' --run 1"
+
+
+def with_a_hard_corner(count, seed):
+    """A tenth of the rows are invoices, whose class only a word out of many tells."""
+    random, frame = np.random.default_rng(seed), messages(count, seed)
+    is_hard, words = pl.Series(random.random(count) < 0.1), random.integers(120, size=count)
+    invoices = "invoice overdue from firm" + pl.Series(words).cast(pl.String)
+    return frame.with_columns(
+        text=pl.when(is_hard)
+        .then(invoices + " " + pl.Series(noise_texts(count, seed + 9, 3)))
+        .otherwise("text"),
+        label=pl.when(is_hard)
+        .then(pl.Series(np.where(np.sin(words**2) > 0, "spam", "ham")))
+        .otherwise("label"),
+    )
+
+
+def test_more_of_the_error_group_is_forecast_and_beats_as_many_random_rows(cli):
+    own, pool, fresh = (with_a_hard_corner(count, seed) for seed, count in enumerate((1500, 8000, 5000)))
+    first = nextmove.run(own)
+    moves = {move.id: move for move in first.moves}
+    group = moves["more-of-group"]
+    assert group.evidence == "forecast" and group.command.endswith("--group 1")
+    assert 0 < group.gain.value < moves["more-data"].gain.value
+    picked = nextmove.pick(pool, 3 * first.error_groups[0].rows, group=1, data=own)
+    before, aimed, at_random = (
+        nextmove.run(own, add=added, test=fresh, workspace=None).to_dict()["test"]["metric"]["value"]
+        for added in (None, picked, pool[: len(picked)])
+    )
+    assert aimed > at_random and aimed - before > group.gain.low

@@ -7,7 +7,7 @@ from samples import messages, noise_texts, patients
 
 import nextmove
 from nextmove.loop.bench import reopened
-from nextmove.moves.picking import varied
+from nextmove.moves.picking import WIDTH, Picks, informative, varied
 
 
 @pytest.fixture
@@ -79,7 +79,33 @@ def test_it_can_aim_at_a_class_or_at_an_error_group(cli):
 
 def test_a_near_copy_of_a_picked_row_waits_for_rows_of_less_worth():
     vectors = np.array([[1, 0], [0.999, 0.045], [0, 1]], np.float32)
-    assert varied(np.array([1, 0.99, 0.1]), vectors, 3).tolist() == [0, 2, 1]
+    assert varied(np.array([1, 0.99, 0.1]), Picks(vectors, is_table=False), 3).tolist() == [0, 2, 1]
+
+
+def test_each_informative_pick_lowers_the_variance_most():
+    random = np.random.default_rng(0)
+    vectors = (random.normal(size=(60, WIDTH)) * random.random(WIDTH) ** 4).astype(np.float32)
+    chances, rows = random.uniform(0.05, 0.95, 60), list(range(40, 60))
+    weighted = vectors * np.sqrt(chances * (1 - chances))[:, None]
+    ridge = 10 * np.mean((chances * (1 - chances))[40:]) * np.eye(WIDTH)
+
+    def variance(rows):
+        return np.trace(
+            weighted[:40] @ np.linalg.solve(weighted[rows].T @ weighted[rows] + ridge, weighted[:40].T)
+        )
+
+    for _ in range(8):
+        rows.append(min(set(range(40)) - set(rows), key=lambda row: variance([*rows, row])))
+    values = np.sqrt(chances * (1 - chances))[:40]
+    assert informative(values, Picks(vectors[:40], True), vectors[40:], chances, 8).tolist() == rows[20:]
+
+
+def test_one_of_a_campaign_of_near_copies_is_picked(cli):
+    messages(200).write_csv("train.csv")
+    cli("run", "train.csv")
+    template = " ".join(noise_texts(4, 2))
+    pool = [*(f"{template} #{number}" for number in range(20)), *messages(500, 1)["text"]]
+    assert nextmove.pick(pool, 300)["text"].str.contains("#").sum() == 1
 
 
 def test_a_label_called_as_one_of_our_columns_keeps_its_name(cli):

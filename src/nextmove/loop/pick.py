@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from nextmove.base import progress
-from nextmove.base.arrays import Doubles, Rows
+from nextmove.base.arrays import Doubles, Keys, Rows, Singles
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.phrases import percent
 from nextmove.base.writing import replacing
 from nextmove.data.cells import Names
 from nextmove.data.combine import concat
-from nextmove.data.dataset import Dataset, Schema
+from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.labels import match_class
 from nextmove.data.pool import pool_rows
 from nextmove.data.read import ReadOptions, Source
@@ -27,7 +27,7 @@ from nextmove.loop.inputs import gather, path_of
 from nextmove.loop.notes import category_keys
 from nextmove.loop.stored import check_output, find_model
 from nextmove.model.model import Model
-from nextmove.moves.picking import RARE, RESEMBLES, Aim, chance_for, directions, varied
+from nextmove.moves.picking import RARE, RESEMBLES, Aim, Picks, chance_for, directions, informative, varied
 from nextmove.report.predictions import writer_for
 from nextmove.trials.identity import row_keys
 from nextmove.workspace.workspace import HELD_OUT, RECIPE, StoredRun, Workspace
@@ -35,6 +35,7 @@ from nextmove.workspace.workspace import HELD_OUT, RECIPE, StoredRun, Workspace
 MOST_PICKED = 20_000
 CANDIDATES, FEWEST_CANDIDATES = 5, 3000  # kept from the pool for each row wanted, and in all
 MOST_EXAMPLES = 300  # mistakes, of each group
+FEWEST_LABELLED = 600  # that stand for all labelled rows; more would drown the picks' effect on each other
 AIMED, LEANING = 10.0, 0.5  # the weight of resembling the mistakes, where they were asked for and where not
 
 
@@ -45,6 +46,12 @@ class _Candidates(NamedTuple):
 
     def only(self, rows: Rows) -> "_Candidates":
         return _Candidates(part_of(self.data, rows), self.cells[rows], self.probabilities[rows])
+
+
+class _Known(NamedTuple):
+    keys: Keys  # of the rows that have labels already
+    labelled: Dataset  # those of them that train, in a random order
+    aims: list[tuple[str, Dataset]]  # examples of each kind of mistake to aim at
 
 
 def pick(
@@ -79,7 +86,7 @@ def pick(
             raise InputError(f"{target} exists, and may hold labels that were typed in. Give a new name.")
     favoured = _rare_class(stored) if of_class is None else classes.index(match_class(str(of_class), classes))
     found.announce()
-    known, aims = _known_rows(stored, found.model.parts.schema, (data, test, add), workspace, group, category)
+    known = _known_rows(stored, found.model, (data, test, add), workspace, group, category)
     is_aimed, options = (
         group is not None or category is not None,
         ReadOptions(id=id, kinds=types or {}, encoding=encoding, sheet=sheet),
@@ -87,34 +94,37 @@ def pick(
     most = max(CANDIDATES * count, FEWEST_CANDIDATES) * (4 if is_aimed else 1)
     chance = 0 if is_aimed or of_class is not None else _chance(stored)
     aim = Aim(favoured, of_class is not None, chance)
-    best = _candidates(found.model, pool, options, known, most, aim)
-    values, size = aim.worth(best.probabilities, row_keys(best.data)), len(best.data)
-    vectors = directions(found.model.parts, concat(best.data, *(own for _, own in aims)))
-    ends = np.cumsum([size, *(len(own) for _, own in aims)])
-    likeness = np.stack(
-        [np.zeros(size), *((vectors[:size] @ own.T).max(axis=1) for own in np.split(vectors, ends)[1:-1])]
-    )
-    rows = varied(
-        values * (1 + (AIMED if is_aimed else LEANING) * likeness.max(axis=0) ** 2),
-        vectors[:size],
-        count,
-    )
+    best = _candidates(found.model, pool, options, known.keys, most, aim)
+    rows, likeness = _chosen(found.model, best, known, aim, is_aimed, count)
+    names = [name for name, _ in known.aims]
     reasons = [
-        _reason(
-            classes,
-            best.probabilities[row],
-            favoured,
-            [name for name, _ in aims],
-            likeness[1:, row],
-            is_aimed,
-        )
-        for row in rows
+        _reason(classes, best.probabilities[row], favoured, names, likeness[:, row], is_aimed) for row in rows
     ]
     table = _table(found.model, best.only(rows), reasons)
     if target:
         with replacing(target) as file:
             write([table], file)
     return table
+
+
+def _chosen(
+    model: Model, best: _Candidates, known: _Known, aim: Aim, is_aimed: bool, count: int
+) -> tuple[Rows, Singles]:
+    """The picked candidates, best first, and how like each kind of mistake every candidate is."""
+    labelled, size = part_of(known.labelled, slice(max(FEWEST_LABELLED, 2 * count))), len(best.data)
+    parts = [best.data, labelled, *(own for _, own in known.aims)]
+    vectors, ends = directions(model.parts, concat(*parts)), np.cumsum([len(part) for part in parts])
+    examples = np.split(vectors, ends)[2:-1]
+    likeness = np.array([(vectors[:size] @ own.T).max(axis=1) for own in examples]).reshape(-1, size)
+    values = aim.worth(best.probabilities, row_keys(best.data))
+    values *= 1 + (AIMED if is_aimed else LEANING) * likeness.max(axis=0, initial=0) ** 2
+    picks = Picks(
+        vectors[:size], not any(one.kind in (Kind.TEXT, Kind.IMAGE) for one in best.data.schema.columns)
+    )
+    if is_aimed or aim.insists or len(model.classes) > 2:
+        return varied(values, picks, count), likeness
+    chances = np.concatenate([best.probabilities, model.score(labelled).probabilities])[:, 1]
+    return informative(values, picks, vectors[size : ends[1]], chances, count), likeness
 
 
 def _chance(stored: StoredRun) -> float:
@@ -130,13 +140,13 @@ def _rare_class(stored: StoredRun) -> int | None:
 
 def _known_rows(
     stored: StoredRun,
-    schema: Schema,
+    model: Model,
     given: tuple[Source | None, ...],
     workspace: Location,
     group: int | None,
     category: str | None,
-) -> tuple[np.ndarray, list[tuple[str, Dataset]]]:
-    """The keys of the rows that have labels already, and examples of each kind of mistake to aim at."""
+) -> _Known:
+    schema = model.parts.schema
     groups = dict(enumerate(stored.summary().get("error_groups", []), 1))
     if group is not None and group not in groups:
         raise InputError(
@@ -148,7 +158,7 @@ def _known_rows(
         if any(one is not None for one in (*given, group, category)):
             raise
         progress.notice(f"Rows that the run has already may be picked. {error}")
-        return np.empty(0, np.uint64), []
+        return _Known(np.empty(0, np.uint64), model.parts.no_rows(), [])
     own, aims = inputs.own, []
     if own.schema.columns != schema.columns:
         raise InputError(
@@ -175,8 +185,9 @@ def _known_rows(
     examples = [
         (name, replace(part_of(own, rows[:MOST_EXAMPLES]), labels=None)) for name, rows in aims if len(rows)
     ]
-    keys = np.concatenate([row_keys(part) for part in (inputs.rows, inputs.testing) if part is not None])
-    return keys, examples
+    keys = [row_keys(part) for part in (inputs.rows, inputs.testing) if part is not None]
+    labelled = part_of(inputs.rows, np.argsort(keys[0])[: 2 * MOST_PICKED])
+    return _Known(np.concatenate(keys), replace(labelled, schema=schema, labels=None), examples)
 
 
 def _rows_called(ids: list[str], stored: StoredRun, data: Dataset) -> Rows:
@@ -189,7 +200,7 @@ def _candidates(
     model: Model,
     pool: Source,
     options: ReadOptions,
-    known: np.ndarray,
+    known: Keys,
     most: int,
     aim: Aim,
 ) -> _Candidates:
@@ -222,7 +233,7 @@ def _reason(
     chances: Doubles,
     favoured: int | None,
     aims: list[str],
-    likeness: Doubles,
+    likeness: Singles,
     is_aimed: bool,
 ) -> str:
     first, second = np.argsort(-chances, kind="stable")[:2]

@@ -8,7 +8,7 @@ import numpy as np
 from nextmove.augmenting.copies import CONTROL, OVERSAMPLE, augmentations_for, can_synthesize
 from nextmove.data.dataset import Kind
 from nextmove.features.table import Features
-from nextmove.moves.learners import SKEWED
+from nextmove.moves.learners import is_skewed
 from nextmove.moves.move import Move
 from nextmove.recipe.recipe import Kernel, Linear, Recipe
 
@@ -34,7 +34,7 @@ SYNTHETIC_ROWS = 1000  # in all
 def augmentation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
     schema, sizes = features.data.schema, np.bincount(features.data.truth[: features.copies.first])
     names = augmentations_for(schema)
-    if sizes.max() < SKEWED * sizes[sizes > 0].min():
+    if not is_skewed(sizes):
         names = [name for name in names if name != OVERSAMPLE]
     for name in names if names != [CONTROL] else []:
         if name not in recipe.augment:

@@ -17,7 +17,7 @@ from nextmove.metrics.judgement import judge
 from nextmove.metrics.paired import paired_gain, saved_loss, survives
 from nextmove.metrics.predictions import Predictions
 from nextmove.moves.lab import Lab
-from nextmove.moves.learners import SKEWED
+from nextmove.moves.learners import is_skewed
 from nextmove.trials.digest import digest
 from nextmove.trials.identity import occurrence
 from nextmove.trials.methods import RecipeMethod
@@ -79,11 +79,7 @@ def class_move(lab: Lab, result: Diagnosis) -> Iterator[Advice]:
     """Taking rows of the rarest class away, beside taking rows of all, shows its part in what data gains."""
     sizes = np.array(result.facts.class_rows)
     label, forecast = int(sizes.argmin()), result.forecast
-    if (
-        not isinstance(forecast, Forecast)
-        or sizes.max() < SKEWED * sizes[label]
-        or sizes[label] < FEWEST_TO_THIN
-    ):
+    if not isinstance(forecast, Forecast) or not is_skewed(sizes) or sizes[label] < FEWEST_TO_THIN:
         return
     step, labels = forecast.steps[-1], lab.runner.labels
 

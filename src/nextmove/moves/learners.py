@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nextmove.base.arrays import Rows
 from nextmove.features.table import Features
 from nextmove.moves.move import Move
 from nextmove.recipe.recipe import Boosting, Convnet, ExtraTrees, Kernel, Learner, Linear, NaiveBayes, Recipe
@@ -58,7 +59,7 @@ def regularisation_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
             f"{word}-regularisation", f"{word} regularisation", replace(recipe, learners=learners), 0.012
         )
     sizes = np.bincount(features.data.truth)
-    if sizes.max() >= SKEWED * sizes[sizes > 0].min():
+    if is_skewed(sizes):
         balance = 0.0 if recipe.balance else 0.5
         title = "weigh the rare classes up" if balance else "weigh all rows alike"
         yield Move("class-weights", title, replace(recipe, balance=balance), 0.003)
@@ -95,3 +96,7 @@ def learner_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
             name = learner_name(learner)
             blend = replace(recipe, learners=(*recipe.learners, learner))
             yield Move(name.replace(" ", "-"), f"blend in {name}", blend, promise, is_safe=True)
+
+
+def is_skewed(class_rows: Rows) -> bool:
+    return bool(class_rows.max() >= SKEWED * class_rows[class_rows > 0].min())

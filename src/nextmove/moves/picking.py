@@ -17,7 +17,8 @@ WIDTH = 128  # of the random projection in which rows are compared
 SAME = 0.98  # the likeness of near-copies
 RESEMBLES = 0.5
 SPREAD = 0.5  # how much of a row's worth goes when a like one is picked
-RARE = 0.2  # a class's share, times the number of classes over two
+RARE = 0.2  # the share of the rarer of two classes
+RIDGE = 10  # in labelled rows of average doubt
 
 
 class Aim(NamedTuple):
@@ -43,7 +44,8 @@ def chance_for(roc_auc: float | None, accuracy: float, by_guessing: float) -> fl
     """Where the classes overlap, the most doubtful rows are doubtful for good, and a spread teaches more."""
     if roc_auc is None:
         return float(np.interp((accuracy - by_guessing) / (1 - by_guessing + 1e-12), (0.2, 0.4), (1, 0)))
-    return float(np.interp(roc_auc, (0.8, 0.92), (1, 0)))
+    # Less, since `informative` spreads its rows itself.
+    return float(np.interp(roc_auc, (0.8, 0.92), (0.5, 0)))
 
 
 def directions(parts: Parts, data: Dataset) -> Singles:
@@ -62,12 +64,50 @@ def directions(parts: Parts, data: Dataset) -> Singles:
     return np.asarray(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9))
 
 
-def varied(values: Doubles, vectors: Singles, count: int) -> Rows:
-    """Best first. Each pick lowers the worth of the rows like it, and near-copies of it come last."""
-    nearest, open_rows, picked = np.zeros(len(values), np.float32), np.ones(len(values), np.bool_), []
+class Picks:
+    """Near-copies of a picked row come last. In a table, rows may be close without being copies."""
+
+    def __init__(self, vectors: Singles, is_table: bool) -> None:
+        self.vectors, self.nearest = vectors, np.zeros(len(vectors), np.float32)
+        self._same, self._picked = np.inf if is_table else SAME, list[int]()
+
+    def take(self, merits: Doubles) -> int:
+        merits = (merits + 1e-12) * np.where(self.nearest > self._same, 1e-12, 1)
+        merits[self._picked] = -np.inf
+        self._picked.append(best := int(np.argmax(merits)))
+        np.maximum(self.nearest, self.vectors @ self.vectors[best], out=self.nearest)
+        return best
+
+    @property
+    def rows(self) -> Rows:
+        return np.array(self._picked, np.int64)
+
+
+def varied(values: Doubles, picks: Picks, count: int) -> Rows:
+    """Best first. Each pick lowers the worth of the rows like it."""
     for _ in range(min(count, len(values))):
-        merits = (values + 1e-9) * np.where(nearest > SAME, 1e-9, 1 - SPREAD * nearest)
-        picked.append(best := int(np.argmax(merits * open_rows)))
-        open_rows[best] = False
-        np.maximum(nearest, vectors @ vectors[best], out=nearest)
-    return np.array(picked, np.int64)
+        picks.take(values * (1 - SPREAD * picks.nearest))
+    return picks.rows
+
+
+def informative(values: Doubles, picks: Picks, labelled: Singles, chances: Doubles, count: int) -> Rows:
+    """Best first, for two classes: each pick most lowers the variance of a logistic model of the rows.
+
+    That is A-optimal design (Schein and Ungar, 2007), weighed by the rows' `values`. `chances` are one
+    class's, for the candidates and then for the `labelled` rows.
+    """
+    size, weights = len(values), chances * (1 - chances) + 1e-6
+    own, known = picks.vectors.astype(np.float64), labelled.astype(np.float64)
+    ridge = RIDGE * (weights[size:] if len(known) else weights).mean() * np.eye(WIDTH)
+    covariance = np.linalg.inv((known.T * weights[size:]) @ known + ridge)
+    wanted, leans = (own.T * weights[:size]) @ own, own @ covariance
+    variances, gains = (leans * own).sum(axis=1), (leans @ wanted * leans).sum(axis=1)
+    for _ in range(min(count, size)):
+        best = picks.take(values**2 * gains / (1 + weights[:size] * variances))
+        # One more row changes the covariance by rank one (Sherman and Morrison).
+        lean = covariance @ own[best] / np.sqrt(1 / weights[best] + variances[best])
+        along, across = np.stack([lean, covariance @ wanted @ lean]) @ own.T
+        variances -= along**2
+        gains += along**2 * (lean @ wanted @ lean) - 2 * along * across
+        covariance -= np.outer(lean, lean)
+    return picks.rows
