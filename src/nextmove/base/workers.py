@@ -110,7 +110,7 @@ def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: in
 
     # Without a safe path, a new interpreter would import from the current folder, which may be the data's.
     settings = {"PYTHONSAFEPATH": "1", "POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    with _environment(settings):
+    with environment(settings):
         pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function,))
         pool.submit(int)
     waiting: deque[Future[Result]] = deque()
@@ -126,7 +126,7 @@ def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: in
 
 
 @contextmanager
-def _environment(settings: dict[str, str]) -> Iterator[None]:
+def environment(settings: dict[str, str]) -> Iterator[None]:
     before = {name: os.environ.get(name) for name in settings}
     os.environ.update(settings)
     try:

@@ -18,6 +18,7 @@ def apply(
     run: flags.RunNumber = None,
     jobs: flags.Jobs = None,
     cluster: flags.Cluster = None,
+    mlflow: flags.Mlflow = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

@@ -47,6 +47,7 @@ Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads to work
 Cluster = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers.")
 ]
+Mlflow = Annotated[bool, Option("--mlflow", help="Log the figures, report and model to MLflow.")]
 MetricName = Annotated[
     str | None,
     Option(

@@ -17,6 +17,7 @@ def retrain(
     ] = None,
     run: Annotated[int | None, Option(metavar="N", help="Start from this run, not the promoted one.")] = None,
     jobs: flags.Jobs = None,
+    mlflow: flags.Mlflow = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

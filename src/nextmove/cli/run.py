@@ -64,6 +64,7 @@ def run(
     cluster: flags.Cluster = None,
     examples: Examples = True,
     details: Details = False,
+    mlflow: flags.Mlflow = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

@@ -22,6 +22,7 @@ def threshold(
     metric: flags.MetricName = None,
     run: flags.RunNumber = None,
     details: Details = False,
+    mlflow: flags.Mlflow = False,
     workspace: flags.Workspace = DEFAULT_WORKSPACE,
     as_json: flags.Json = False,
 ) -> None:

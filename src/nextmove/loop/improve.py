@@ -13,6 +13,7 @@ from nextmove.data.read import Source
 from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
 from nextmove.loop.run_result import Run
+from nextmove.loop.tracking import tracker
 from nextmove.loop.trying import can_be_ready, make_ready, opened_lab
 from nextmove.moves.race import Race
 from nextmove.recipe.recipe import Recipe
@@ -27,6 +28,7 @@ def improve(
     add: Source | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    mlflow: bool = False,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
     spent: float = 0.0,
@@ -39,6 +41,7 @@ def improve(
     if not 0 < budget < math.inf:
         raise InputError(f"--budget is {budget:g}. Give a number of seconds above 0.")
     deadline = time.monotonic() + budget - spent
+    logged = tracker(mlflow)
     with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         schema = method.data.schema
 
@@ -67,10 +70,10 @@ def improve(
             if race.kept:
                 progress.notice("Storing the best so far. Interrupt again to give it up.")
                 progress.notice(
-                    f"Stored as run {_stored(bench, race).number}. Run `nextmove improve` to go on."
+                    f"Stored as run {logged(_stored(bench, race)).number}. Run `nextmove improve` to go on."
                 )
             raise
-        return _stored(bench, race)
+        return logged(_stored(bench, race))
 
 
 def _stored(bench: Bench, race: Race) -> Run:

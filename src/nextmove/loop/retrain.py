@@ -11,6 +11,7 @@ from nextmove.loop.concluding import concluded
 from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
 from nextmove.loop.teaching import with_feedback
+from nextmove.loop.tracking import tracker
 from nextmove.workspace.live import live_run
 from nextmove.workspace.workspace import Workspace
 
@@ -20,6 +21,7 @@ def retrain(
     data: Source | None = None,
     recent: int | None = None,
     jobs: int | None = None,
+    mlflow: bool = False,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Run:
@@ -36,6 +38,7 @@ def retrain(
     def amend(inputs: Inputs) -> Inputs:
         return with_feedback(inputs, store, ignored, recent)
 
+    logged = tracker(mlflow)
     with reopened(workspace, parent.number, data, jobs, amend) as (bench, method):
         lineage = bench.lineage | {"feedback": {"recent": recent}}
-        return concluded(replace(bench, lineage=lineage), method, advise=False)
+        return logged(concluded(replace(bench, lineage=lineage), method, advise=False))

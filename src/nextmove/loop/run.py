@@ -18,11 +18,12 @@ from nextmove.loop.inputs import Setup, gather, paths_of
 from nextmove.loop.notes import corrected
 from nextmove.loop.own_estimator import estimator_method, measure_estimator
 from nextmove.loop.run_result import Run
+from nextmove.loop.tracking import tracker
 from nextmove.loop.training import planned, prepare
 from nextmove.recipe.recipe import Recipe
 from nextmove.trials.bodies import block_needs
 from nextmove.trials.runner import Runner
-from nextmove.trials.splits import SplitOptions, split_rows
+from nextmove.trials.splits import Split, SplitOptions, split_rows
 from nextmove.trials.units import find_units
 from nextmove.workspace.workspace import Workspace
 
@@ -50,6 +51,7 @@ def run(
     seed: int = 0,
     jobs: int | None = None,
     cluster: str | None = None,
+    mlflow: bool = False,
     workspace: Location | None = DEFAULT_WORKSPACE,
     **goal_options: Unpack[GoalOptions],
 ) -> Run:
@@ -81,6 +83,7 @@ def run(
 
     setup = Setup(data, test, add, reading, splitting, paths_of(data=data, test=test, add=add, recipe=recipe))
     lineage = {} if examples else {"examples": False}
+    logged = tracker(mlflow, setup.to_plain() | lineage)
     with cluster_at(cluster) as remote, threads(jobs) as executor:
         inputs = gather(setup, all_columns=estimator is not None, jobs=jobs)
         inputs = corrected(inputs, store) if store else inputs
@@ -88,22 +91,20 @@ def run(
         goal, goal_choices = wish.for_classes(rows.schema.classes, inputs.own.class_rows)
         cache = Cache(store.cache if store and estimator is None else None)
         runner = Runner(rows.truth, len(rows.schema.classes), executor, cache, remote)
+
+        def bench(parts: Split) -> Bench:
+            return Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs, lineage)
+
         if estimator is not None:
             parts = split_rows(rows, find_units(rows), len(rows), splitting)
             tried = estimator_method(estimator, data, reading, rows)
             outcome = measure_estimator(runner, tried, inputs, parts, goal, seed)
-            return reported(
-                Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs, lineage), outcome
-            )
+            return logged(reported(bench(parts), outcome))
         if store and block_needs(fitted_to(plan, rows.schema)):
             # Embeddings are cached as they are made.
             store.create()
         parts, method = prepare(rows, len(inputs.own), plan, splitting, kinds, executor, cache)
-        return concluded(
-            Bench(setup, inputs, goal, tuple(goal_choices), parts, runner, store, jobs, lineage),
-            method,
-            kinds,
-        )
+        return logged(concluded(bench(parts), method, kinds))
 
 
 def _name(column: object) -> str | None:

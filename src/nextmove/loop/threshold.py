@@ -14,6 +14,7 @@ from nextmove.loop.goals import REFERENCES, GoalOptions, Wish
 from nextmove.loop.notes import LEVEL_DIGITS, among_held, human_of, recounted, with_level
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run, trained_keys
+from nextmove.loop.tracking import tracker
 from nextmove.metrics.goal import Aim, Goal
 from nextmove.model.model import Model, load
 from nextmove.moves.data import forecast_moves, threshold_move
@@ -27,7 +28,11 @@ NO_ROWS = Skip("That takes the data, which a run does not keep: give this goal t
 
 
 def threshold(
-    *, workspace: Location = DEFAULT_WORKSPACE, run: int | None = None, **goal_options: Unpack[GoalOptions]
+    *,
+    mlflow: bool = False,
+    workspace: Location = DEFAULT_WORKSPACE,
+    run: int | None = None,
+    **goal_options: Unpack[GoalOptions],
 ) -> Run:
     """Store the run's model with a new threshold as the latest run. Needs neither training nor the data.
 
@@ -41,6 +46,7 @@ def threshold(
         raise InputError(
             f"Run {stored.number} has {len(summary['classes'])} classes, and a threshold needs two."
         )
+    logged = tracker(mlflow)
     facts, evidence, before = GROUNDS_FILE.read(stored.folder / GROUNDS)
     progress.notice(f"Using run {stored.number} in {workspace}.")
     if wish.positive is not None:
@@ -71,7 +77,9 @@ def threshold(
         for name in ("inputs", "reading", "splitting", "in_memory", "fingerprint", "feedback")
         if name in summary
     }
-    return store_run(store, result, evidence, origin | {"parent": stored.number}, trained_keys(stored))
+    return logged(
+        store_run(store, result, evidence, origin | {"parent": stored.number}, trained_keys(stored))
+    )
 
 
 def _unless_blind(level: float | None, summary: dict[str, Any]) -> float | None:

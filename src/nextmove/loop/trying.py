@@ -16,6 +16,7 @@ from nextmove.loop.advising import placed
 from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
 from nextmove.loop.run_result import Run
+from nextmove.loop.tracking import tracker
 from nextmove.loop.training import with_folds_for
 from nextmove.moves.lab import Lab
 from nextmove.moves.measuring import best_first, measured, untried, with_control
@@ -104,6 +105,7 @@ def apply(
     add: Source | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    mlflow: bool = False,
     workspace: Location = DEFAULT_WORKSPACE,
     run: int | None = None,
 ) -> Run:
@@ -111,12 +113,13 @@ def apply(
     if not (names := list(dict.fromkeys(names_of(moves)))):
         raise InputError("Name a move to apply. `nextmove try` lists them.")
     _check_pretrained(pretrained, tuple(names))
+    logged = tracker(mlflow)
     with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         recipe = combined(names, method.recipe, method.features, pretrained)
         make_ready(recipe, method.data.schema, offline)
         split = with_folds_for(recipe, bench.split, bench.inputs.rows)
         bench = replace(bench, split=split, lineage=bench.lineage | {"applied": names})
-        return concluded(bench, method.with_recipe(recipe, bench.runner.executor))
+        return logged(concluded(bench, method.with_recipe(recipe, bench.runner.executor)))
 
 
 def _check_pretrained(pretrained: str | None, names: tuple[str, ...]) -> None:
