@@ -19,6 +19,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"There is no {what} {name!r}.{hint} Choose from {listing(known)}.")
 
 
+def installing(extra: str) -> str:
+    return f'pip install ".[{extra}]" in the folder of nextmove'
+
+
 def lacking_extra(what: str, extra: str) -> InputError:
-    remedy = f'pip install ".[{extra}]" in the folder of nextmove'
-    return InputError(f"{what} needs the {extra} extra. Install it: {remedy}.")
+    return InputError(f"{what} needs the {extra} extra. Install it: {installing(extra)}.")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nextmove.base.arrays import Bytes, Singles
-from nextmove.base.errors import InputError
+from nextmove.base.errors import InputError, installing, lacking_extra
 
 GRAPH, WEIGHTS, CONFIG = "model.onnx", "model.safetensors", "config.json"
 TOKENIZER, POOLING, PREPROCESSOR = "tokenizer.json", "1_Pooling/config.json", "preprocessor_config.json"
@@ -94,11 +94,11 @@ def has_torch() -> bool:
     return all(map(find_spec, ("torch", "transformers")))
 
 
-TORCH_REMEDY = 'pip install ".[torch]" in the folder of nextmove'
+TORCH_REMEDY = installing("torch")
 
 
 def require_torch(what: str) -> None:
     if not has_torch():
-        raise InputError(f"{what} needs the torch extra. Install it: {TORCH_REMEDY}.")
+        raise lacking_extra(what, "torch")
     # Its threads would otherwise spin, which on a busy machine makes it tens of times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
