@@ -48,6 +48,12 @@ class Features:
     recipe: Recipe
     copies: Copies
 
+    @property
+    def entries_a_row(self) -> int:
+        """The terms, columns and dense values of an average row."""
+        terms = sum(len(bag.ids) for bag in self.bags.values()) // max(len(self.numbers), 1)
+        return 1 + terms + len(self.sources) + sum(own.shape[1] for own in self.dense.values())
+
     def dense_rows(self, rows: Rows) -> Singles:
         return np.hstack([np.empty((len(rows), 0), np.float32), *(own[rows] for own in self.dense.values())])
 

@@ -10,6 +10,7 @@ from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.features.table import Features
 from nextmove.learners import members
 from nextmove.learners.binning import Binning, learn_binning
+from nextmove.learners.forest import ROWS_A_BLOCK
 from nextmove.learners.kernel import KernelMember, fit_kernel
 from nextmove.learners.members import LinearMember, Member
 from nextmove.learners.network import NetworkMember, fit_member
@@ -28,6 +29,7 @@ from nextmove.recipe.recipe import (
 )
 
 MOST_WEIGHT = 10  # of a row
+ENTRIES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,13 @@ class Ensemble:
 
     def scores(self, features: Features, rows: Rows) -> Singles:
         """Members by rows by classes."""
+        size = max(ENTRIES_AT_ONCE // features.entries_a_row, ROWS_A_BLOCK)
+        parts = [
+            self._scores(features, rows[start : start + size]) for start in range(0, len(rows) or 1, size)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    def _scores(self, features: Features, rows: Rows) -> Singles:
         scores = np.empty((len(self.members), len(rows), self.classes), np.float32)
         if self.weighting and any(isinstance(member, LinearMember) for member in self.members):
             vectors = self.weighting.vectors(features, rows)
@@ -80,7 +89,7 @@ class Trainer:
         weighting = binning = duals = None
         if any(isinstance(learner, Linear | NaiveBayes | Kernel) for learner in learners):
             weighting = learn_weighting(features, rows, labels, classes, self.recipe)
-            vectors = cache(lambda own: own.vectors(features, rows))
+            vectors = cache(lambda own: own.training_vectors(features, rows))
         if any(isinstance(learner, Boosting | ExtraTrees) for learner in learners):
             binning, bins = learn_binning(features, rows, labels, classes, kin)
         fitted: list[Member] = []

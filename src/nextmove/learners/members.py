@@ -16,7 +16,7 @@ from nextmove.learners.kernel import KernelMember
 from nextmove.learners.naive_bayes import naive_bayes
 from nextmove.learners.network import NetworkMember
 from nextmove.learners.solver import solve
-from nextmove.learners.sparse import SparseRows, multiply
+from nextmove.learners.sparse import SparseRows, Vectors, multiply
 from nextmove.learners.weighting import Weighting
 from nextmove.recipe.recipe import Boosting, ExtraTrees, Linear, NaiveBayes
 
@@ -72,7 +72,7 @@ Member = LinearMember | TreeMember | KernelMember | NetworkMember
 
 def fit_linear(
     learner: Linear,
-    vectors: SparseRows,
+    vectors: Vectors,
     weighting: Weighting,
     labels: Codes,
     classes: int,
@@ -84,7 +84,7 @@ def fit_linear(
 
 
 def fit_naive_bayes(
-    learner: NaiveBayes, vectors: SparseRows, weighting: Weighting, labels: Codes, classes: int
+    learner: NaiveBayes, vectors: Vectors, weighting: Weighting, labels: Codes, classes: int
 ) -> LinearMember:
     return LinearMember(naive_bayes(vectors, weighting, labels, classes, learner.smoothing))
 

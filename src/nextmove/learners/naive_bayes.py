@@ -7,19 +7,20 @@ import numpy as np
 from nextmove.base.arrays import Codes, Doubles, Rows, Singles
 from nextmove.base.compiled import kernel
 from nextmove.features.bags import TermIds
-from nextmove.learners.sparse import SparseRows, zero_weights
+from nextmove.learners.sparse import Vectors, zero_weights
 from nextmove.learners.weighting import Weighting
 
 
 def naive_bayes(
-    vectors: SparseRows, weighting: Weighting, labels: Codes, classes: int, smoothing: float
+    vectors: Vectors, weighting: Weighting, labels: Codes, classes: int, smoothing: float
 ) -> Singles:
     """Each term's log ratio of its rate in a class to its rate overall; of two classes, to the other's."""
     sums = (
         np.zeros((weighting.size, 2), np.float32) if classes == 2 else zero_weights(weighting.size, classes)
     )
     masses = np.ones(classes)
-    _sum_by_class(*vectors, labels, weighting.first_term, sums, masses)
+    for own, part in vectors.parts(np.arange(len(labels))):
+        _sum_by_class(*part, labels[own], weighting.first_term, sums, masses)
     _to_log_ratios(sums, masses / masses.sum(), smoothing)
     return sums[:, 1:] - sums[:, :1] if classes == 2 else sums
 

@@ -6,10 +6,11 @@ meaningful when features are rescaled or rows are added, so a related fit can st
 
 import numpy as np
 
-from nextmove.base.arrays import Codes, Doubles, Rows, Singles
+from nextmove.base.arrays import Bools, Codes, Doubles, Rows, Singles
 from nextmove.base.compiled import kernel
 from nextmove.features.bags import TermIds
-from nextmove.learners.sparse import SparseRows, add_row, add_rows, row_product, zero_weights
+from nextmove.learners.lanes import AHEAD, prefetch
+from nextmove.learners.sparse import Vectors, add_row, add_rows, row_product, zero_weights
 
 TOLERANCE = 0.15  # on the root mean square of the rows' steps, in units of the margin
 THRESHOLD_TOLERANCE = 0.04  # a threshold also needs the intercept, which settles last
@@ -19,7 +20,7 @@ SETTLED = 0.1  # a row this far beyond every margin rests until the last pass
 
 
 def solve(
-    rows: SparseRows,
+    rows: Vectors,
     features: int,
     targets: Codes,
     outputs: int,
@@ -38,15 +39,21 @@ def solve(
     duals = np.zeros((len(targets), weights.shape[1]), np.float32)
     if start is not None:
         duals[: len(start)] = start
-        add_rows(rows, duals, weights)
+        for own, part in rows.parts(np.flatnonzero(start.any(axis=1))):
+            add_rows(part, duals[own], weights)
     lengths = np.full(len(targets), -1.0)
     scratch = np.zeros((2, weights.shape[1]), np.float32)
     restless = everyone = np.arange(len(targets))
     for passes in range(1, MOST_PASSES + 1):
         order = random.permutation(restless)
-        error, kept = _descend(*rows, order, targets, outputs, 0.5 / cost, lengths, duals, weights, scratch)
-        if error >= tolerance:
-            restless = order[:kept] if passes < MOST_PASSES - 1 else everyone
+        moves, squared_error, moving = np.zeros(len(targets), np.bool_), 0.0, 0
+        for own, part in rows.parts(order):
+            found = _descend(
+                *part, own, targets, outputs, 0.5 / cost, lengths, duals, weights, scratch, moves
+            )
+            squared_error, moving = squared_error + found[0], moving + found[1]
+        if (squared_error / max(moving, 1)) ** 0.5 >= tolerance:
+            restless = order[moves[order]] if passes < MOST_PASSES - 1 else everyone
         elif len(order) < (1 - tolerance / 3) * len(everyone):
             # More rows rested than the tolerance allows for: check them all.
             restless = everyone
@@ -72,12 +79,19 @@ def _descend(
     duals: Singles,
     weights: Singles,
     scratch: Singles,
+    moves: Bools,
 ) -> tuple[float, int]:
-    """One pass over `order`, which is left with the rows that still move at its front."""
+    """One pass over the rows of `order`, noting which still move. Returns their squared steps and count."""
     scores, steps = scratch[0], scratch[1]
-    squared_error, moving, kept = 0.0, 0, 0
-    for row in order:
-        ids, values = all_ids[starts[row] : ends[row]], all_values[starts[row] : ends[row]]
+    squared_error, moving = 0.0, 0
+    for at, row in enumerate(order):
+        ahead = min(at + AHEAD, len(order) - 1)
+        prefetch(all_ids, starts[ahead])
+        prefetch(all_values, starts[ahead])
+        prefetch(duals, order[ahead] * duals.shape[1])
+        prefetch(lengths, order[ahead])
+        prefetch(targets, order[ahead])
+        ids, values = all_ids[starts[at] : ends[at]], all_values[starts[at] : ends[at]]
         row_product(ids, values, weights, scores)
         restless, worst = False, 0.0
         for output in range(outputs):
@@ -100,7 +114,5 @@ def _descend(
         add_row(ids, values, steps, weights)
         squared_error += worst * worst
         moving += worst > 0
-        if restless:
-            order[kept] = row
-            kept += 1
-    return (squared_error / max(moving, 1)) ** 0.5, kept
+        moves[row] = restless
+    return squared_error, moving

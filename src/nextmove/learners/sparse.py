@@ -1,5 +1,6 @@
 """Sparse rows, and their products with a matrix of weights."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,25 @@ class SparseRows(NamedTuple):
         rows = np.repeat(np.arange(len(lengths)), lengths)
         places = np.arange(len(rows)) + (self.ends - np.cumsum(lengths))[rows]
         return rows, self.ids[places].astype(np.int64), self.values[places]
+
+    def parts(self, rows: Rows) -> Iterator[tuple[Rows, "SparseRows"]]:
+        """Stretches of `rows`, each with its own rows in its order."""
+        yield rows, self._replace(starts=self.starts[rows], ends=self.ends[rows])
+
+
+class Remade(NamedTuple):
+    """Sparse rows that are too many to keep, so each use makes them again. Results are the same."""
+
+    make: Callable[[Rows], SparseRows]
+    rows_a_part: int
+
+    def parts(self, rows: Rows) -> Iterator[tuple[Rows, SparseRows]]:
+        for start in range(0, len(rows), self.rows_a_part):
+            own = rows[start : start + self.rows_a_part]
+            yield own, self.make(own)
+
+
+Vectors = SparseRows | Remade
 
 
 def empty_rows(room: Rows) -> SparseRows:

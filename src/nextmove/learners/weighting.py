@@ -10,14 +10,16 @@ from nextmove.base.compiled import kernel
 from nextmove.features.bags import FEWEST_ROWS, TermIds
 from nextmove.features.blocks import BagBlock, blocks_of
 from nextmove.features.table import Features
-from nextmove.learners.sparse import SparseRows, empty_rows
+from nextmove.learners.lanes import AHEAD, prefetch
+from nextmove.learners.sparse import Remade, SparseRows, Vectors, empty_rows
 from nextmove.recipe.recipe import Recipe
 
 CONSTANT = 0.5  # carries the intercept; at 1 it would double each row's length and halve the solver's steps
 PSEUDO_ROWS = 1.0  # shared among the classes, in a term's naive Bayes ratio
 TAIL = 0.005  # of a number's values, at each end, are pulled in: one typing slip must not set its scale
 COMMON_LEVEL = 0.01  # of the rows
-MOST_FOR_MEANS = 4000  # rows
+MOST_FOR_MEANS, MOST_FOR_RANGES = 4000, 100_000  # rows
+MOST_KEPT, ENTRIES_A_PART = 40_000_000, 500_000  # entries of vectors, at 8 bytes each
 FEWEST_SHARES = 12  # the table's columns share a length of one, but a lone column does not get it all
 
 
@@ -95,6 +97,12 @@ class Weighting:
             _append_terms(*vectors[1:], bag.offsets, bag.ids, rows, scales, start, self.term_shares[name])
         return vectors
 
+    def training_vectors(self, features: Features, rows: Rows) -> Vectors:
+        each = features.entries_a_row
+        if each * len(rows) <= MOST_KEPT:
+            return self.vectors(features, rows)
+        return Remade(lambda own: self.vectors(features, rows[own]), ENTRIES_A_PART // each + 1)
+
 
 def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int, recipe: Recipe) -> Weighting:
     blocks = blocks_of(recipe.features, BagBlock)
@@ -105,7 +113,7 @@ def learn_weighting(features: Features, rows: Rows, labels: Codes, classes: int,
             for name, bag in features.bags.items()
         },
         {name: block.share / length for name, block in blocks.items()},
-        _ranges(features.numbers[rows]),
+        _ranges(features.numbers[rows[:MOST_FOR_RANGES]]),
         features.level_counts(rows, labels, classes).sum(axis=1) / len(rows),
         max(len(features.sources), FEWEST_SHARES) ** -0.5,
         features.dense_rows(rows[:: len(rows) // MOST_FOR_MEANS + 1]).mean(axis=0),
@@ -192,6 +200,9 @@ def _append_terms(
     share: float,
 ) -> None:
     for at in range(len(rows)):
+        ahead = offsets[rows[min(at + AHEAD, len(rows) - 1)]]
+        prefetch(terms, ahead)
+        prefetch(terms, ahead + 16)
         end, squares = np.uint64(ends[at]), 0.0
         for term in terms[offsets[rows[at]] : offsets[rows[at] + 1]]:
             scale = scales[term]

@@ -16,8 +16,8 @@ from nextmove.moves.offers import offered
 from nextmove.trials.methods import RecipeMethod
 from nextmove.workspace.workspace import Workspace
 
-# Seconds of one core for moves: this much, or the time of so many fits of the model.
-LEAST_ALLOWANCE, ALLOWED_FITS = 1.2, 6
+# Seconds of one core for moves: this much, or the time of so many fits of the model, up to the most.
+LEAST_ALLOWANCE, ALLOWED_FITS, MOST_ALLOWANCE = 1.2, 6, 15
 
 
 def next_moves(
@@ -32,11 +32,15 @@ def next_moves(
         lab.keep(method.with_learners(outcome.rivals.learners).recipe, outcome.rivals.trial, lab.enough_folds)
     changes, recipe = offered(method.recipe, method.features), method.recipe
     fit = sum(lab.costs.fit(one, recipe, lab.training_rows(lab.all_folds)) for one in recipe.learners)
-    allowance = max(LEAST_ALLOWANCE, ALLOWED_FITS * fit) if measures and not recipe.trains_networks else 0
+    allowance = (
+        min(max(LEAST_ALLOWANCE, ALLOWED_FITS * fit), MOST_ALLOWANCE)
+        if measures and not recipe.trains_networks
+        else 0
+    )
     # Each takes about one trial, and only wrong labels are rare enough to be worth that at any size.
     if 4 * len(lab.enough_folds) * fit <= allowance:
         moves += [*class_move(lab, result), *label_move(lab, result)]
-    elif allowance:
+    elif len(lab.enough_folds) * fit <= allowance:
         moves += label_move(lab, result)
     chosen = affordable(lab, changes, lab.enough_folds, allowance)
     moves += measured(lab, bench.goal, chosen, lab.enough_folds)

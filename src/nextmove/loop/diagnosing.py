@@ -16,6 +16,10 @@ from nextmove.trials.runner import Method, Runner
 from nextmove.trials.screening import lacking_kinds
 from nextmove.trials.splits import Split
 
+MOST_RESCORED = (
+    150_000  # rows; of more, only those that the folds and the test scored have their labels checked
+)
+
 
 def with_diagnostics(
     outcome: Outcome,
@@ -41,6 +45,6 @@ def with_diagnostics(
     if split.sealed and evidence.test:
         chances[np.sort(split.sealed.validation)] = evidence.test.scores
     rows = np.arange(len(data))
-    if retrains:
+    if retrains and len(data) <= MOST_RESCORED:
         rows, chances = score_every_row(runner, split, method, outcome.calibration, strongest, chances)
     return replace(outcome, suspects=suspect_labels(data, rows, chances, Scale.CALIBRATED))

@@ -35,6 +35,7 @@ from nextmove.trials.splits import Split, SplitOptions, split_rows, with_fewer_f
 from nextmove.trials.units import find_units
 
 Shipped = TypeVar("Shipped")
+PLENTY_VALIDATED, PLENTY_MINORITY = 80_000, 2000  # rows; with these, further folds are left out
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,11 @@ def prepare(
 
 
 def with_folds_for(recipe: Recipe, split: Split, data: Dataset) -> Split:
-    return with_fewer_folds(split, enough_folds(split.folds, data.truth)) if recipe.trains_networks else split
+    if recipe.trains_networks:
+        return with_fewer_folds(split, enough_folds(split.folds, data.truth), "networks are slow to train")
+    folds = enough_folds(split.folds, data.truth, PLENTY_VALIDATED, PLENTY_MINORITY)
+    sample = sum(len(fold.validation) for fold in folds)
+    return with_fewer_folds(split, folds, f"every figure and diagnosis is of this sample of {sample:,} rows")
 
 
 def choose_learners(

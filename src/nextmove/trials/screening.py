@@ -123,11 +123,13 @@ def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried:
     return Screening([tried[at] for at in sorted(kept)], tried, round(trial.training_rows))
 
 
-def enough_folds(folds: tuple[Fold, ...], labels: Codes) -> tuple[Fold, ...]:
+def enough_folds(
+    folds: tuple[Fold, ...], labels: Codes, rows: int = ENOUGH_VALIDATION, minority: int = ENOUGH_MINORITY
+) -> tuple[Fold, ...]:
     """The last folds, which are the latest where time matters."""
     for count in range(2, len(folds)):
         sizes = np.bincount(np.concatenate([labels[fold.validation] for fold in folds[-count:]]))
-        if sizes.sum() >= ENOUGH_VALIDATION and sizes.sum() - sizes.max() >= ENOUGH_MINORITY:
+        if sizes.sum() >= rows and sizes.sum() - sizes.max() >= minority:
             return folds[-count:]
     return folds
 

@@ -175,8 +175,8 @@ class _Splitter:
         return rows[np.argsort(occurrence(labels) / np.bincount(labels)[labels], kind="stable")]
 
 
-def with_fewer_folds(split: Split, folds: tuple[Fold, ...]) -> Split:
+def with_fewer_folds(split: Split, folds: tuple[Fold, ...], reason: str) -> Split:
     how, *others = split.choices
     if len(folds) < len(split.folds):
-        how = replace(how, message=f"{len(folds)} of {how.message}: networks are slow to train")
+        how = replace(how, message=f"{len(folds)} of {how.message}: {reason}")
     return replace(split, folds=folds, choices=(how, *others))
