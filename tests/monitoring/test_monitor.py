@@ -194,6 +194,16 @@ def test_the_command_fails_on_an_alarm_only_when_asked_and_spares_its_input(ward
     assert not (tmp_path / "s.csv").exists()
 
 
+def test_a_sample_is_drawn_evenly_from_a_batch_that_is_read_in_parts(ward, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_BYTES", 10_000)
+    rows = patients(6000, 1)
+    rows.write_csv(tmp_path / "batch.csv")
+    monitor(tmp_path / "batch.csv", ward[1], sample=400, output=tmp_path / "sample.csv")
+    sample = pl.read_csv(tmp_path / "sample.csv")
+    assert sample["id"].n_unique() == 400 and abs(sample["id"].mean() - 3000) < 500
+    assert sample.drop("id", "label").equals(rows.drop("label")[sample["id"] - 1])
+
+
 def test_a_sample_is_spread_over_the_batch_and_can_be_labelled_and_given_back(ward, tmp_path):
     rows = patients(5000, 1)
     monitor(rows, ward[1], sample=400, output=tmp_path / "sample.csv")

@@ -9,6 +9,7 @@ from itertools import groupby
 from operator import add
 
 import numpy as np
+import polars as pl
 
 from nextmove.base import progress
 from nextmove.base.arrays import Codes, Doubles
@@ -23,6 +24,7 @@ from nextmove.data.slicing import part_of
 from nextmove.model.model import Model
 from nextmove.model.parts import Parts
 from nextmove.monitoring.checkup import Stretch
+from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.summary import reference_of, summarise
 from nextmove.workspace.traffic import DAY, HOUR, logged_hours, logged_inputs
 from nextmove.workspace.workspace import Workspace
@@ -61,15 +63,28 @@ def from_batch(model: Model, source: Source, options: ReadOptions, sample: int, 
             if data.errors is not None:
                 notes = notes or [f"The first unreadable row: {data.errors.drop_nulls()[0]}."]
                 data = replace(part_of(data, np.flatnonzero(data.errors.is_null().to_numpy())), errors=None)
-            draws = np.append(draws, random.random(len(data)))
-            lowest = np.argsort(draws)[:sample]
-            rows, draws = part_of(concat(rows, data), lowest), draws[lowest]
+            rows, draws = _lowest_drawn(rows, data, np.append(draws, random.random(len(data))), sample)
             advance(len(arrival.data))
     if not timeline:
         raise InputError("The data has no rows. Give a header, then one row an input.")
     if len(timeline) > 1 and 0 < done % size < size / 2:
         timeline[-2:] = [timeline[-2] + timeline[-1]]
     return Seen(reduce(add, timeline), timeline, rows, notes)
+
+
+def _lowest_drawn(kept: Dataset, batch: Dataset, draws: Doubles, count: int) -> tuple[Dataset, Doubles]:
+    """In the order of their draws, which are those of the `kept` rows and then the batch's."""
+    lowest = np.argsort(draws)[:count]
+    is_new = lowest >= len(kept)
+    new = part_of(batch, lowest[is_new] - len(kept))
+    # A string that is taken from a batch keeps the whole batch in memory, unless it is copied.
+    new = replace(new, frame=pl.DataFrame(list(map(_copied, new.frame))), ids=_copied(new.ids))
+    places = np.where(is_new, len(kept) + np.cumsum(is_new) - 1, lowest)
+    return part_of(concat(kept, new), places), draws[lowest]
+
+
+def _copied(values: pl.Series) -> pl.Series:
+    return pl.Series(values.name, values.to_list(), values.dtype)
 
 
 def _stretch(parts: Parts, arrival: Arrival, chances: Doubles, rows: slice) -> Stretch:
@@ -83,8 +98,7 @@ def _stretch(parts: Parts, arrival: Arrival, chances: Doubles, rows: slice) -> S
         f"row {data.positions[0] + 1:,}",
         f"row {data.positions[-1] + 1:,}",
         replace(summary, lacking=Counter(dict.fromkeys(arrival.lacking, len(data)))),
-        truth[known],
-        said[known],
+        Marks.of(truth[known], said[known], len(parts.schema.classes)),
     )
 
 
@@ -97,7 +111,10 @@ def from_log(parts: Parts, store: Workspace, hours: int, sample: int) -> Seen:
             f"The server has logged nothing for this model in {store.folder}. Serve it first, or give a "
             "batch: `nextmove monitor DATA`."
         )
-    stretches = {start: Stretch(_when(start), _when(start + HOUR), own) for start, own in logged.items()}
+    unlabelled = Marks(*np.zeros((2, len(parts.schema.classes)), np.int64))
+    stretches = {
+        start: Stretch(_when(start), _when(start + HOUR), own, unlabelled) for start, own in logged.items()
+    }
     since, count = max(logged), 0
     for start in reversed(logged):
         if start <= max(logged) - hours * HOUR and count >= FEWEST_ROWS:

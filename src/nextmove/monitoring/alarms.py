@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextmove.base.arrays import Codes
 from nextmove.base.phrases import counted, percent
 from nextmove.model.parts import Parts
 from nextmove.model.reference import Gauge, Reading
+from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.naming import Examples
 from nextmove.monitoring.shifts import LOOKS, Shift, Sieve
 from nextmove.monitoring.summary import SCORE_MARKS, Summary, above_marks, reference_of
@@ -52,18 +52,18 @@ class Alarm:
 def find_alarms(
     parts: Parts,
     summary: Summary,
-    labelled: tuple[Codes, Codes] | None = None,
+    marks: Marks | None = None,
     examples: Examples | None = None,
     looks: int = LOOKS,
 ) -> list[Alarm]:
-    """`labelled` has the true and the predicted class of the rows whose truth is known."""
+    """`marks` are of the rows whose truth is known."""
     reference = reference_of(parts)
     sieve = Sieve(len(reference.gauges) + OTHER_ASPECTS, looks, reference.clumping)
     schema = list(_of_schema(parts, summary, sieve))
     lacking = {alarm.column for alarm in schema if alarm.column}
     alarms = [
         *schema,
-        *(_of_mistakes(parts, *labelled, sieve) if labelled else ()),
+        *(_of_mistakes(parts, marks, sieve) if marks else ()),
         *_of_verdicts(parts, summary, sieve),
         *(alarm for alarm in _of_gauges(parts, summary, sieve, examples) if alarm.column not in lacking),
     ]
@@ -130,13 +130,13 @@ def _of_verdicts(parts: Parts, summary: Summary, sieve: Sieve) -> Iterator[Alarm
         yield _alarm("class_share", None, f"rows were labelled {classes[shown[shift.place]]!r}", shift)
 
 
-def _of_mistakes(parts: Parts, truth: Codes, predicted: Codes, sieve: Sieve) -> Iterator[Alarm]:
+def _of_mistakes(parts: Parts, marks: Marks, sieve: Sieve) -> Iterator[Alarm]:
     """Of two classes each by itself, so that neither hides the other."""
     reference, classes = reference_of(parts), parts.schema.classes
-    sides = ((reference.truth, reference.labels(parts.decision)), (truth, predicted))
+    sides = (Marks.of(reference.truth, reference.labels(parts.decision), len(classes)), marks)
     for name in classes if len(classes) == 2 else [None]:
-        wrong = [(own != said)[own == classes.index(name) if name else slice(None)] for own, said in sides]
-        before, after = ((int(own.sum()), len(own)) for own in wrong)
+        at = [classes.index(name)] if name else slice(None)
+        before, after = ((int((own.rows - own.right)[at].sum()), int(own.rows[at].sum())) for own in sides)
         if shift := sieve.largest(before, after, only_up=True, smallest=SMALLEST_LOSS):
             which = f"the {name!r} rows" if name else "the labelled rows"
             yield _alarm("performance", None, f"{which} got a wrong label", shift)

@@ -14,6 +14,7 @@ from nextmove.metrics.judgement import apply
 from nextmove.metrics.paired import paired_gain
 from nextmove.metrics.predictions import Predictions, Scale
 from nextmove.metrics.scorecard import Scorecard
+from nextmove.monitoring.marks import Marks
 
 FEWEST_ROWS, FEWEST_OF_A_CLASS = 50, 10
 TOLERATED_LOSS = 0.02  # in the headline metric; no finite sample can show that there is none at all
@@ -50,9 +51,8 @@ def too_little(truth: np.ndarray, classes: tuple[str, ...]) -> Objection | None:
 def challenge(goal: Goal, live: Side, candidate: Side) -> Challenge:
     before, after = (apply(goal, *side).card for side in (live, candidate))
     gain = gain_of(goal, live, candidate)
-    # Drift can bring a model down to guessing. To do worse than that, the rows must have been picked.
-    recalls = [own.recall.value for own in before.by_class if own.recall.value is not None]
-    mostly_mistakes = bool(np.mean(recalls) < 1 / len(before.by_class))
+    decision, scored = live
+    mostly_mistakes = Marks.of(scored.truth, decision.labels(scored.scores), scored.classes).is_below_guessing
     # A promise is about the traffic, and reported mistakes are the hardest rows of it.
     objections = (*_of_gain(goal, gain), *(() if mostly_mistakes else _of_promise(goal, after)))
     return Challenge(after.rows, before.metric, after.metric, gain, mostly_mistakes, objections)

@@ -1,38 +1,31 @@
 """What `monitor` found: for the rows as a whole, and window by window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from nextmove.base.arrays import Codes
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.goal import Metric
 from nextmove.model.parts import Parts
 from nextmove.monitoring.alarms import Alarm, find_alarms
 from nextmove.monitoring.estimation import estimated, measured, watched_goal
+from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.naming import Examples
 from nextmove.monitoring.summary import Summary, reference_of
 
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """Some rows in a row. `truth` and `predicted` are of those that have labels."""
+    """Some rows in a row."""
 
     first: str  # a row's number, or a time
     last: str
     summary: Summary
-    truth: Codes = field(default_factory=lambda: np.empty(0, np.int32))
-    predicted: Codes = field(default_factory=lambda: np.empty(0, np.int32))
+    marks: Marks  # of those that have labels
 
     def __add__(self, later: "Stretch") -> "Stretch":
-        return Stretch(
-            self.first,
-            later.last,
-            self.summary + later.summary,
-            np.append(self.truth, later.truth),
-            np.append(self.predicted, later.predicted),
-        )
+        return Stretch(self.first, later.last, self.summary + later.summary, self.marks + later.marks)
 
 
 @dataclass(frozen=True)
@@ -74,17 +67,17 @@ def check_up(
     reference, goal, classes = reference_of(parts), watched_goal(parts), parts.schema.classes
 
     def window(stretch: Stretch, examples: Examples | None = None) -> Window:
-        summary, labelled = stretch.summary, (stretch.truth, stretch.predicted)
+        summary, marks = stretch.summary, stretch.marks
         return Window(
             stretch.first,
             stretch.last,
             summary.rows,
             summary.unreadable,
-            len(stretch.truth),
+            int(marks.rows.sum()),
             dict(zip(classes, summary.said.tolist(), strict=True)),
             estimated(parts, summary),
-            measured(goal, *labelled, len(classes)) if len(stretch.truth) else None,
-            find_alarms(parts, summary, labelled, examples, looks),
+            measured(goal, marks) if marks.rows.any() else None,
+            find_alarms(parts, summary, marks, examples, looks),
         )
 
     said = reference.labels(parts.decision)
@@ -92,7 +85,7 @@ def check_up(
         *origin,
         goal.metric,
         None if goal.positive is None else classes[goal.positive],
-        measured(goal, reference.truth, said, len(classes)),
+        measured(goal, Marks.of(reference.truth, said, len(classes))),
         dict(zip(classes, (np.bincount(said, minlength=len(classes)) / len(said)).tolist(), strict=True)),
         looks,
         window(now, examples),

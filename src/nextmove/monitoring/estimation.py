@@ -9,6 +9,7 @@ from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
 from nextmove.metrics.scorecard import headline
 from nextmove.model.parts import Parts
+from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.summary import Summary, reference_of
 
 ASSUMPTIONS = (
@@ -38,9 +39,8 @@ def of_counts(goal: Goal, hits: np.ndarray, actual: np.ndarray, clumped: float =
     return headline(goal, matrix, _NO_ROWS, 1000 * clumped)
 
 
-def measured(goal: Goal, truth: np.ndarray, predicted: np.ndarray, classes: int) -> Estimate:
-    hits, actual = (np.bincount(own, minlength=classes) for own in (truth[truth == predicted], truth))
-    return of_counts(goal, hits, actual)
+def measured(goal: Goal, marks: Marks) -> Estimate:
+    return of_counts(goal, marks.right, marks.rows)
 
 
 def estimated(parts: Parts, summary: Summary) -> Estimate:
