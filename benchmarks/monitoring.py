@@ -25,6 +25,7 @@ from nextmove.loop.monitor import monitor
 from nextmove.loop.promote import promote
 from nextmove.loop.retrain import retrain
 from nextmove.monitoring.alarms import find_alarms
+from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.summary import summarise
 
 QUIET_SETS = (
@@ -103,7 +104,8 @@ def quiet(python: str | None) -> None:
                 rows = random.choice(len(pool), size, replace=size > len(pool))
                 said = scored.predicted[rows]
                 summary = summarise(model.parts, part_of(scored.data, rows), scored.probabilities[rows], said)
-                alarmed += bool(find_alarms(model.parts, summary, (truth[rows], said)))
+                marks = Marks.of(truth[rows], said, len(model.classes))
+                alarmed += bool(find_alarms(model.parts, summary, marks))
             cells.append(f"{alarmed} of {trials}")
         batches = [pool.sample(100, seed=seed) for seed in range(PEER_TRIALS)]
         print_row(name, *cells, *by_evidently(python, training, batches))
@@ -143,16 +145,16 @@ def replay(_python: str | None) -> None:
     first, *later = (own.select("text", "label") for own in mail.sort("source").partition_by("source"))
     for number, rows in enumerate(later, 2):
         stream, fresh = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-        _replayed(f"enron1 to enron{number}", first, list(stream.iter_slices(500))[:5], fresh, 300, None)
+        _replayed(f"enron1 to enron{number}", first, list(stream.iter_slices(500))[:5], fresh, 300)
     rows = everything("electricity")
     later_rows = rows[MOST_TRAINING:].with_row_index()
     # Alternate days: the stream, and rows of the same weeks for the model that never drifted.
     stream, fresh = (later_rows.filter(pl.col("index") // 48 % 2 == side).drop("index") for side in (0, 1))
     batches = list(stream.iter_slices(672))[:-1]
-    _replayed("electricity, --recent 3000", rows[:MOST_TRAINING], batches, fresh, 672, 3000)
+    _replayed("electricity", rows[:MOST_TRAINING], batches, fresh, 672)
 
 
-def _replayed(name, training, batches, fresh, labelled: int, recent: int | None) -> None:
+def _replayed(name, training, batches, fresh, labelled: int) -> None:
     """The first batch is left out of the figures, since nothing can know of the drift before it."""
     undrifted, right, labels, promotions = trained(fresh, metric="accuracy"), [], 0, 0
     with tempfile.TemporaryDirectory() as folder:
@@ -168,7 +170,7 @@ def _replayed(name, training, batches, fresh, labelled: int, recent: int | None)
             )
             if monitor(batch.drop("label"), jobs=1, **place).alarms:
                 labels += learn(batch.sample(labelled, seed=0), **place).new
-                candidate = retrain(data=training, recent=recent, jobs=1, **place)
+                candidate = retrain(data=training, jobs=1, **place)
                 if promote(jobs=1, **place).promoted:
                     live, promotions = candidate.model, promotions + 1
     before, after, best = np.mean(right[1:], axis=0)

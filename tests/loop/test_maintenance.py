@@ -148,7 +148,8 @@ def test_the_loop_wins_back_what_drift_took(work, cli):
     assert after - before > 0.8 * (undrifted - before) > 0.15
     assert monitor(fresh, workspace=work).alarms == []
     # What has judged once may train, and judges no more.
-    assert retrain(workspace=work).rows == 1700 and codes(promote(workspace=work)) == ["evidence"]
+    assert retrain(keep_all=True, workspace=work).rows == 1700
+    assert codes(promote(workspace=work)) == ["evidence"]
     assert cli("rollback", "--json").json == {"run": 1, "previous": 2}
     assert cli("rollback").code == 2 and promoted(Workspace(work)) == [1]
 

@@ -15,6 +15,9 @@ def retrain(
     recent: Annotated[
         int | None, Option(metavar="N", help="Train on the latest N rows only; feedback is the latest.")
     ] = None,
+    keep_all: Annotated[
+        bool, Option("--keep-all", help="Keep old rows even where the latest alone do better.")
+    ] = False,
     run: Annotated[int | None, Option(metavar="N", help="Start from this run, not the promoted one.")] = None,
     jobs: flags.Jobs = None,
     mlflow: flags.Mlflow = False,

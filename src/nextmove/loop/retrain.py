@@ -3,23 +3,35 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.data.read import Source
-from nextmove.loop.bench import reopened
+from nextmove.data.slicing import part_of
+from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
+from nextmove.loop.feedback import content_keys
 from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
-from nextmove.loop.teaching import with_feedback
+from nextmove.loop.storing import trained_keys
+from nextmove.loop.teaching import newest_first, only_latest, with_feedback
 from nextmove.loop.tracking import tracker
+from nextmove.loop.training import prepare
+from nextmove.model.model import load
+from nextmove.monitoring.forgetting import FEWEST_JUDGES, rows_worth_keeping
+from nextmove.monitoring.marks import Marks
+from nextmove.trials.methods import RecipeMethod
 from nextmove.workspace.live import live_run
-from nextmove.workspace.workspace import Workspace
+from nextmove.workspace.workspace import StoredRun, Workspace
 
 
 def retrain(
     *,
     data: Source | None = None,
     recent: int | None = None,
+    keep_all: bool = False,
     jobs: int | None = None,
     mlflow: bool = False,
     workspace: Location = DEFAULT_WORKSPACE,
@@ -27,18 +39,52 @@ def retrain(
 ) -> Run:
     """With the recipe, goal and options of the promoted run, else of the latest, or of run number `run`.
 
-    `recent` keeps only that many of the latest rows, for when old rows have become wrong.
+    Old rows are left out where the latest alone predict the newest feedback clearly better. `recent` says
+    how many of the latest to keep instead, and `keep_all` keeps every row.
     """
     if recent is not None and recent < 1:
-        raise InputError(f"--recent is {recent}. Give a number of rows, or leave it out to use all.")
+        raise InputError(f"--recent is {recent}. Give a number of rows, or --keep-all.")
+    if recent and keep_all:
+        raise InputError("--recent and --keep-all each say which rows train. Give one of them.")
     store = Workspace(Path(workspace))
     parent = (live_run(store) if run is None else None) or store.run(run)
-    ignored = parent.summary()["reading"]["ignore"]
+    ignored, data_rows = parent.summary()["reading"]["ignore"], 0
 
     def amend(inputs: Inputs) -> Inputs:
+        nonlocal data_rows
+        data_rows = len(inputs.own)
         return with_feedback(inputs, store, ignored, recent)
 
     logged = tracker(mlflow)
     with reopened(workspace, parent.number, data, jobs, amend) as (bench, method):
+        feedback = len(bench.inputs.own) - data_rows
+        if not (recent or keep_all) and (recent := _worth_keeping(bench, method, parent, feedback)):
+            bench, method = _shortened(bench, method, recent)
         lineage = bench.lineage | {"feedback": {"recent": recent}}
         return logged(concluded(replace(bench, lineage=lineage), method, advise=False))
+
+
+def _worth_keeping(bench: Bench, method: RecipeMethod, parent: StoredRun, feedback: int) -> int | None:
+    if feedback < FEWEST_JUDGES or method.recipe.trains_networks:
+        return None
+    model, newest = load(parent.model_path), newest_first(bench.inputs.own)
+    unseen = part_of(bench.inputs.own, newest[:feedback])
+    if (trained := trained_keys(parent)) is not None:
+        unseen = part_of(unseen, np.flatnonzero(~np.isin(content_keys(unseen), trained)))
+    # A model of reported mistakes alone predicts more of them well, and nothing else.
+    if len(unseen) and unseen.schema.columns == model.parts.schema.columns:
+        said = np.concatenate([own.predicted for own in model.stream([unseen], jobs=bench.jobs)])
+        if Marks.of(unseen.truth, said, len(model.classes)).is_below_guessing:
+            return None
+    return rows_worth_keeping(bench.runner, method, model.parts.calibration, bench.goal, newest, feedback)
+
+
+def _shortened(bench: Bench, method: RecipeMethod, count: int) -> tuple[Bench, RecipeMethod]:
+    why = f" of {len(bench.inputs.own):,}: alone they predict the newest feedback better"
+    progress.notice(f"Keeping the latest {count:,} rows{why}. --keep-all keeps the rest too.")
+    inputs, runner = only_latest(bench.inputs, count, why), bench.runner
+    split, method = prepare(
+        inputs.rows, len(inputs.own), method.recipe, bench.setup.splitting, (), runner.executor, runner.cache
+    )
+    runner = replace(runner, labels=inputs.rows.truth)
+    return replace(bench, inputs=inputs, split=split, runner=runner), method

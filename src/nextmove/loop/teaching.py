@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from nextmove.base import progress
-from nextmove.base.arrays import Bools, Keys
+from nextmove.base.arrays import Bools, Keys, Rows
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
@@ -47,8 +47,27 @@ def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], re
         )
         later = [_after(part_of(feedback, trains), rows)]
     own = concat(part_of(rows, slice(len(inputs.own))), *later)
-    own = _latest(own, recent) if recent and recent < len(own) else own
-    added = replace(part_of(rows, slice(len(inputs.own), None)), unlabelled=0)
+    inputs = _with_own(replace(inputs, rows=rows), own)
+    return only_latest(inputs, recent) if recent and recent < len(own) else inputs
+
+
+def only_latest(inputs: Inputs, count: int, why: str = "") -> Inputs:
+    """Rows that were added for training stay."""
+    kept = part_of(inputs.own, np.sort(newest_first(inputs.own)[:count]))
+    if lost := [name for name, size in zip(kept.schema.classes, kept.class_rows, strict=True) if not size]:
+        raise InputError(f"The latest {count:,} rows have no {listing(lost)}. Give a larger --recent.")
+    choice = Choice("recent", f"the latest {count:,} rows{why}", "--recent N, --keep-all")
+    return _with_own(inputs, replace(kept, choices=(*inputs.rows.choices, choice)))
+
+
+def newest_first(data: Dataset) -> Rows:
+    """By time where the rows have one, else by their order. Undated rows count as the oldest."""
+    times = np.zeros(len(data)) if data.times is None else np.nan_to_num(data.times, nan=-np.inf)
+    return np.argsort(times, kind="stable")[::-1]
+
+
+def _with_own(inputs: Inputs, own: Dataset) -> Inputs:
+    added = replace(part_of(inputs.rows, slice(len(inputs.own), None)), unlabelled=0)
     return replace(inputs, own=own, rows=concat(own, added))
 
 
@@ -66,14 +85,3 @@ def _after(feedback: Dataset, data: Dataset) -> Dataset:
     if data.times is None or np.isnan(data.times).all():
         return feedback
     return replace(feedback, times=np.nanmax(data.times) + 1.0 + np.arange(len(feedback)))
-
-
-def _latest(data: Dataset, count: int) -> Dataset:
-    """By time where the rows have one, else by their order. Undated rows are the first to go."""
-    times = np.zeros(len(data)) if data.times is None else np.nan_to_num(data.times, nan=-np.inf)
-    kept = part_of(data, np.sort(np.argsort(times, kind="stable")[-count:]))
-    if lost := [name for name, size in zip(data.schema.classes, kept.class_rows, strict=True) if not size]:
-        raise InputError(f"The latest {count:,} rows have no {listing(lost)}. Give a larger --recent.")
-    return replace(
-        kept, choices=(*kept.choices, Choice("recent", f"the latest {count:,} rows", "--recent N"))
-    )
