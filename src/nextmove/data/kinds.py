@@ -25,6 +25,7 @@ ADDRESS = (
 )
 MOST_JUNK_SHARE = 0.05
 FEW_LEVELS = 10
+ROWS_A_NAME = 20  # values of about two words that recur so often are names, such as those of towns
 
 
 def infer(cells: Mapping[str, pl.Series], stated: Mapping[str, Column]) -> Converted:
@@ -105,20 +106,22 @@ def guess_columns(cells: Mapping[str, pl.Series], inputs: int, parse: bool = Tru
             columns[name] = Column(name, Kind.TIME)
         else:
             is_likely = inputs == 1 or fold(name) in TEXT_NAMES
-            columns[name] = Column(name, Kind.TEXT if _is_text(profile, is_likely) else Kind.CATEGORY)
+            columns[name] = Column(
+                name, Kind.TEXT if _is_text(profile, is_likely, cells[name]) else Kind.CATEGORY
+            )
     return columns
 
 
-def _is_text(column: Mapping[str, float], is_likely: bool) -> bool:
+def _is_text(column: Mapping[str, float], is_likely: bool, cells: pl.Series) -> bool:
     words, distinct = column["words"], column["distinct"]
     varied = distinct > 0.5 * column["rows"] or distinct > 150
     if is_likely:
         return words >= 1.5 or (varied and distinct > FEW_LEVELS)
     if words >= 6:
         return True
-    return varied and (
-        words >= 3 or column["addresses"] > 0.5 or column["length"] >= 40 or (words >= 1.8 and distinct > 50)
-    )
+    if words >= 3 or column["addresses"] > 0.5 or column["length"] >= 40:
+        return varied
+    return varied and words >= 1.8 and distinct > 50 and cells.count() < ROWS_A_NAME * cells.n_unique()
 
 
 def _samples(columns: list[pl.Series], size: int) -> list[pl.Series]:

@@ -35,6 +35,7 @@ DRIFT = 0.04  # from a power law, in log odds, one halving back; it grows as hal
 SLOPING, FLAT_DRIFT = 0.06, 0.3
 # What the fit cannot see, as shares of the gain and of the headline's standard error.
 GAIN_DOUBT, LEVEL_DOUBT = 0.2, 0.3
+WORTH_HAVING, WORTH_OF_ROOM = 0.002, 0.03  # the smaller of the two counts
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Forecast:
     @property
     def gain(self) -> Gain:
         return self.steps[-1].gain
+
+
+def is_worth_having(gain: Gain, room: float) -> bool:
+    """All of its interval. `room` is what the metric has left to gain."""
+    return gain.low > 0 and gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room)
 
 
 def find_forecast(curve: Sequence[CurvePoint], card: Scorecard, rows: int) -> Forecast | Skip:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from statistics import median_low
 
 from nextmove.base.phrases import counted
-from nextmove.diagnose.forecast import Forecast
+from nextmove.diagnose.forecast import Forecast, is_worth_having
 from nextmove.diagnose.standing import Reference, Standing, find_standing
 from nextmove.diagnose.trend import Trend
 from nextmove.metrics.estimate import Gain, Z
@@ -220,6 +220,8 @@ class _Case:
             remedy = "check the labels first, since many look wrong"
         elif now.human and now.human.level > now.best:
             remedy = "it takes better features or a stronger model to use what people see"
+        elif self.forecast and is_worth_having(self.forecast.on_average, now.room):
+            remedy = "rows help a little, but a large gain takes new inputs or better features"
         elif now.human or is_weak:
             remedy = (
                 "the inputs do not seem to hold enough to predict the label, so more rows would be wasted"

@@ -11,7 +11,7 @@ import numpy as np
 from nextmove.base.arrays import Bytes, Codes, Doubles, Keys, Rows, Singles
 from nextmove.base.compiled import inlined, kernel
 from nextmove.learners.forest import COLUMN, CUT, LEAF, LEFT, ROWS, Forest, draw, partition
-from nextmove.learners.lanes import add_four
+from nextmove.learners.lanes import AHEAD, add_four, prefetch
 from nextmove.recipe.recipe import Boosting
 
 SKETCH = 3  # a histogram cell is one vector: the curvature, then this many gradients
@@ -103,7 +103,10 @@ def _fill(
 ) -> None:
     for cell in histogram[: offsets[-1]]:
         cell[0] = cell[1] = cell[2] = cell[3] = 0
-    for row in rows:
+    for place, row in enumerate(rows):
+        ahead = rows[min(place + 2 * AHEAD, len(rows) - 1)]
+        prefetch(bins, ahead * bins.shape[1])
+        prefetch(cells, 4 * ahead)
         own = bins[np.uint32(row)]
         for at in range(len(columns)):
             add_four(histogram, 4 * (offsets[at] + own[np.uint32(columns[at])]), cells, 4 * row, 1)

@@ -17,8 +17,8 @@ def grow_extra_trees(
     bins: Bytes, labels: Codes, classes: int, learner: ExtraTrees, random: np.random.Generator
 ) -> Forest:
     """Trees whose totals are the mean share of each class in the leaves that a row reaches."""
-    by_column = np.ascontiguousarray(bins.T)
     count = min(len(bins), MOST_ROWS)
+    by_column, own_labels = np.ascontiguousarray(bins[:count].T), labels
     columns = np.arange(len(by_column), dtype=np.int32)
     tried = math.ceil(TRIES * math.sqrt(len(columns)))
     state = random.integers(2**63, size=1).astype(np.uint64)
@@ -27,9 +27,12 @@ def grow_extra_trees(
     scratch, tallies = np.empty((3, count), np.int32), np.zeros((3, classes), np.int32)
     forests = []
     for _ in range(learner.trees):
-        sample = np.arange(count) if count == len(bins) else np.sort(random.choice(len(bins), count, False))
+        if count < len(bins):
+            # Side by side, the sample's rows stay in the cache.
+            sample = np.sort(random.choice(len(bins), count, False))
+            by_column, own_labels = np.ascontiguousarray(bins.take(sample, axis=0).T), labels[sample]
         node_count, entries = _grow(
-            by_column, labels, sample.astype(np.int32), columns, tried, learner.leaf_rows, state,
+            by_column, own_labels, np.arange(count, dtype=np.int32), columns, tried, learner.leaf_rows, state,
             scratch, tallies, nodes, outputs, amounts,
         )  # fmt: skip
         root = np.zeros(1, np.int32)

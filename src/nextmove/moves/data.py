@@ -8,7 +8,7 @@ import numpy as np
 from nextmove.base.phrases import counted, flag, shortened
 from nextmove.diagnose.advice import Advice, Basis
 from nextmove.diagnose.diagnosis import Diagnosis
-from nextmove.diagnose.forecast import Forecast
+from nextmove.diagnose.forecast import Forecast, is_worth_having
 from nextmove.diagnose.skip import Skip
 from nextmove.diagnose.suspects import Suspects
 from nextmove.metrics.estimate import Gain
@@ -23,7 +23,6 @@ from nextmove.trials.identity import occurrence
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.splits import Fold
 
-WORTH_HAVING, WORTH_OF_ROOM = 0.002, 0.03  # the smaller of the two counts
 SHARE_DOUBT = 0.3  # in the part of a gain that one class's rows bring
 USUAL_GAIN = 0.15  # of what is left to gain, from four times the rows
 FEWEST_TO_THIN = 20
@@ -134,8 +133,7 @@ def _part_of(gain: Gain, least: float, share: float, most: float) -> Gain:
 
 
 def _forecast(result: Diagnosis, name: str, title: str, gain: Gain, cost: str, command: str) -> Advice:
-    room = result.card.room
-    is_worth = gain.low >= min(WORTH_HAVING, WORTH_OF_ROOM * room) and gain.low > 0 and _is_learning(result)
+    is_worth = is_worth_having(gain, result.card.room) and _is_learning(result)
     return Advice(name, title, Basis.FORECAST, gain, is_worth, cost, command, gain.value)
 
 
