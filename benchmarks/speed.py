@@ -3,30 +3,16 @@
 python benchmarks/speed.py [SET...]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from pathlib import Path
 from statistics import median
 
 from sets import open_set, print_header, print_row
+from timing import BY_HAND, NEXTMOVE, measured, side_by_side
 
 SETS = ("enron-spam", "spamassassin", "20news", "banking77", "adult", "mnist")
-NEXTMOVE = (sys.executable, "-m", "nextmove")
-BY_HAND = (sys.executable, Path(__file__).with_name("by_hand.py"))
-
-
-def measured(*command: object) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def compare(name: str, scratch: Path) -> None:
@@ -40,12 +26,9 @@ def compare(name: str, scratch: Path) -> None:
         median(seconds for seconds, _ in runs),
         measured(*BY_HAND, "run", name, scratch / "model")[0],
     )
-    scoring, their_scoring = (
-        median(measured(*command)[0] for _ in range(3))
-        for command in (
-            (*NEXTMOVE, "predict", data.side("test"), "-w", scratch / "0", "-o", output),
-            (*BY_HAND, "predict", name, scratch / "model", output),
-        )
+    scoring, their_scoring = side_by_side(
+        (*NEXTMOVE, "predict", data.side("test"), "-w", scratch / "0", "-o", output),
+        (*BY_HAND, "predict", name, scratch / "model", output),
     )
     memory = f"{max(memory for _, memory in runs):,.0f} MB"
     print_row(
