@@ -151,10 +151,15 @@ def replay(_python: str | None) -> None:
     # Alternate days: the stream, and rows of the same weeks for the model that never drifted.
     stream, fresh = (later_rows.filter(pl.col("index") // 48 % 2 == side).drop("index") for side in (0, 1))
     batches = list(stream.iter_slices(672))[:-1]
-    _replayed("electricity", rows[:MOST_TRAINING], batches, fresh, 672)
+    for flags, kept in (
+        ("", {}),
+        (", --keep-all", {"keep_all": True}),
+        (", --recent 3000", {"recent": 3000}),
+    ):
+        _replayed(f"electricity{flags}", rows[:MOST_TRAINING], batches, fresh, 672, **kept)
 
 
-def _replayed(name, training, batches, fresh, labelled: int) -> None:
+def _replayed(name, training, batches, fresh, labelled: int, **kept) -> None:
     """The first batch is left out of the figures, since nothing can know of the drift before it."""
     undrifted, right, labels, promotions = trained(fresh, metric="accuracy"), [], 0, 0
     with tempfile.TemporaryDirectory() as folder:
@@ -170,7 +175,7 @@ def _replayed(name, training, batches, fresh, labelled: int) -> None:
             )
             if monitor(batch.drop("label"), jobs=1, **place).alarms:
                 labels += learn(batch.sample(labelled, seed=0), **place).new
-                candidate = retrain(data=training, jobs=1, **place)
+                candidate = retrain(data=training, jobs=1, **kept, **place)
                 if promote(jobs=1, **place).promoted:
                     live, promotions = candidate.model, promotions + 1
     before, after, best = np.mean(right[1:], axis=0)
