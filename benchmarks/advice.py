@@ -168,7 +168,10 @@ RANDOM_LABELS = (TOTAL, 2 * TOTAL - START, 2 * TOTAL)
 
 
 def labelled_by_pick(name: str, seed: int) -> list[float]:
-    """The loss with picked labels, with as many random ones, with twice the new ones, and twice in all."""
+    """The loss with picked labels, with as many random ones, with twice the new ones, and twice in all.
+
+    The last is with as many random ones that only train, as picked ones do.
+    """
     # No move is looked at here, so none is measured.
     advising.LEAST_ALLOWANCE = advising.ALLOWED_FITS = 0
     rows, fresh = shuffled(name, seed)
@@ -204,6 +207,7 @@ def labelled_by_pick(name: str, seed: int) -> list[float]:
     return [
         loss(picked),
         *(loss(nextmove.run(rows[:count], **options(name, None))) for count in RANDOM_LABELS),
+        loss(nextmove.run(own, add=rows[START:TOTAL], **options(name, None))),
     ]
 
 
@@ -213,12 +217,13 @@ def pick(*names: str) -> None:
         "Draws",
         f"Loss: {TOTAL} labels, by `pick`",
         *(f"{count:,} at random" for count in RANDOM_LABELS),
+        f"{TOTAL}, by `--add`",
         *(f"`pick` less {count:,}" for count in RANDOM_LABELS[::2]),
     )
     for name in names or [name for name in SETS if name != "german_credit"]:
         seeds = range(3, 3 + (12 if name in SKEWED else 4))
         losses = np.array(in_parallel(labelled_by_pick, [name] * len(seeds), seeds))
-        gaps = (losses[:, :1] - losses[:, 1::2]).T
+        gaps = (losses[:, :1] - losses[:, [1, 3]]).T
         print_row(
             name + " (skewed)" * (name in SKEWED),
             len(seeds),

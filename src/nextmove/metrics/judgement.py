@@ -51,7 +51,9 @@ def _rule(goal: Goal, predictions: Predictions) -> Decision:
     if predictions.scale is Scale.LABEL:
         return Likeliest((1.0,) * predictions.classes)
     if goal.positive is None:
-        return best_weights(goal.metric, predictions.truth, predictions.scores)
+        return best_weights(
+            goal.metric, predictions.truth, predictions.scores, predictions.scale is Scale.CALIBRATED
+        )
     if goal.aim is Aim.FIXED:
         return Threshold(goal.positive, goal.level)
     is_positive, scores = predictions.truth == goal.positive, predictions.scores[:, goal.positive]

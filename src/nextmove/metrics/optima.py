@@ -9,6 +9,7 @@ from nextmove.metrics.goal import Metric
 from nextmove.metrics.ranking import Sweep
 
 LIFTS = (0.0, 0.25, 0.5, 0.75, 1.0)  # powers of rarity by which a class's probability may be weighted
+TRUSTED_ROWS = 1000  # the weight of the expected macro F1, beside the measured one
 
 
 def best_threshold(metric: Metric, swept: Sweep) -> float:
@@ -46,7 +47,7 @@ def _peak(swept: Sweep, merit: Doubles, evidence: float) -> float:
     return float(np.interp(weights.sum() / 2, np.cumsum(np.append(0, weights)), bounds))
 
 
-def best_weights(metric: Metric, truth: Codes, probabilities: Doubles) -> Likeliest:
+def best_weights(metric: Metric, truth: Codes, probabilities: Doubles, calibrated: bool) -> Likeliest:
     classes = probabilities.shape[1]
     counts = np.bincount(truth, minlength=classes)
     rarity = (counts.max() + 1) / (counts + 1)
@@ -54,13 +55,17 @@ def best_weights(metric: Metric, truth: Codes, probabilities: Doubles) -> Likeli
     if metric is Metric.ACCURACY:
         return options[0]
     # Only rows whose label the strongest lift changes can tell the options apart.
-    plain = options[0].labels(probabilities)
+    plain, hoped_counts = options[0].labels(probabilities), probabilities.sum(axis=0) * (counts > 0)
     open_rows = np.flatnonzero(plain != options[-1].labels(probabilities))
 
     def merit(option: Likeliest) -> float:
         predicted = plain.copy()
         predicted[open_rows] = option.labels(probabilities[open_rows])
         hits = np.bincount(truth[predicted == truth], minlength=classes)
-        return float(mean_f1(hits, counts, np.bincount(predicted, minlength=classes)))
+        said = np.bincount(predicted, minlength=classes)
+        # On few rows, what calibrated chances lead one to expect is a steadier guide than what happened.
+        hoped = np.bincount(predicted, probabilities[np.arange(len(truth)), predicted], classes)
+        expected = mean_f1(hoped, hoped_counts, said) if calibrated else 0
+        return float(len(truth) * mean_f1(hits, counts, said) + TRUSTED_ROWS * expected)
 
     return max(options, key=merit)
