@@ -1,6 +1,6 @@
 """The rival: what `nextmove run` and `predict` do, glued together from scikit-learn.
 
-python benchmarks/by_hand.py run SET MODEL
+python benchmarks/by_hand.py run|fit SET MODEL
 python benchmarks/by_hand.py predict SET MODEL OUTPUT
 """
 
@@ -62,8 +62,9 @@ def main(step: str, name: str, model_path: str, output: str = "") -> None:
     (inputs, labels), model = read(data, "train"), usual_model(data)
     on_folds = {"cv": model_selection.StratifiedKFold(shuffle=True, random_state=0), "n_jobs": -1}
     sizes = [1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0]
-    model_selection.learning_curve(model, inputs, labels, train_sizes=sizes, shuffle=True, **on_folds)
-    model_selection.cross_val_predict(model, inputs, labels, method="decision_function", **on_folds)
+    if step == "run":
+        model_selection.learning_curve(model, inputs, labels, train_sizes=sizes, shuffle=True, **on_folds)
+        model_selection.cross_val_predict(model, inputs, labels, method="decision_function", **on_folds)
     joblib.dump(model.fit(inputs, labels), model_path)
 
 

@@ -61,6 +61,7 @@ def root() -> Path:
 
 
 def open_set(name: str) -> Set:
+    """By its name, or by the path of a folder anywhere."""
     facts = json.loads((root() / name / "set.json").read_text())
     return Set(name, facts["kind"], facts["positive"], facts["ignore"], facts.get("group"))
 

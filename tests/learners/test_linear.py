@@ -5,12 +5,13 @@ from samples import dataset, messages, patients, tickets
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
+import nextmove
 from nextmove.features.extract import extract_training
 from nextmove.learners import solver
 from nextmove.learners.naive_bayes import naive_bayes
 from nextmove.learners.sparse import SparseRows, multiply
 from nextmove.learners.weighting import learn_weighting
-from nextmove.recipe.recipe import Recipe
+from nextmove.recipe.recipe import Linear, NaiveBayes, Recipe
 
 
 def problem(classes, count=300, width=40):
@@ -117,3 +118,14 @@ def test_a_high_cost_on_noisy_rows_still_gives_the_optimums_scores():
     for seed in range(3):
         weights, _ = solver.solve(vectors, weighting.size, labels - 1, 1, 30, np.random.default_rng(seed))
         assert np.sqrt(np.mean((matrix @ weights[:, 0] - theirs) ** 2)) < 0.15
+
+
+def test_vectors_that_are_made_again_on_each_pass_give_the_same_model(monkeypatch):
+    def scores():
+        recipe = Recipe(learners=(Linear(), NaiveBayes()))
+        return nextmove.run(tickets(400), recipe=recipe, workspace=None).model.predict_proba(tickets(50, 1))
+
+    kept = scores()
+    monkeypatch.setattr("nextmove.learners.weighting.MOST_KEPT", 0)
+    monkeypatch.setattr("nextmove.learners.weighting.ENTRIES_A_PART", 5000)
+    assert (scores() == kept).all()

@@ -10,6 +10,7 @@ from nextmove.features.extract import extract_training
 from nextmove.learners.binning import learn_binning
 from nextmove.learners.boosting import boost
 from nextmove.learners.ensemble import Trainer
+from nextmove.learners.members import fit_boosting
 from nextmove.recipe.recipe import Boosting, ExtraTrees, Recipe
 
 
@@ -92,3 +93,13 @@ def test_bins_keep_order_and_tell_few_values_apart_beside_a_common_one():
     data = dataset(pl.DataFrame({"x": values, "label": np.arange(2000) % 2}))
     _, bins = learn_binning(extract_training(data, Recipe(("numbers",))), np.arange(2000), data.truth, 2)
     assert np.array_equal(bins[:, 0], values + 1)
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_many_rows_at_once_score_exactly_as_each_alone(classes):
+    random = np.random.default_rng(0)
+    bins = random.integers(256, size=(3000, 6)).astype(np.uint8)
+    labels = ((bins[:, 0] // 40 + bins[:, 1] // 90) % classes).astype(np.int32)
+    member = fit_boosting(Boosting(rounds=20, growth=10), bins, labels, classes, random)
+    alone = np.concatenate([member.scores(row[None], classes) for row in bins[:400]])
+    assert (member.scores(bins, classes)[:400] == alone).all()

@@ -243,3 +243,23 @@ def test_added_rows_must_bring_their_groups():
 def test_trees_are_refused_where_there_is_only_text():
     with pytest.raises(nextmove.InputError, match="no numbers or categories"):
         run(messages(), learner="boosting")
+
+
+def test_with_plenty_of_rows_it_says_what_looked_at_a_sample_and_still_learns_from_all(cli, monkeypatch):
+    patients(5000).write_csv("train.csv")
+    assert not {"sample", "samples"} & {
+        one["topic"] for one in cli("run", "train.csv", "--json").json["choices"]
+    }
+    monkeypatch.setattr("nextmove.loop.training.PLENTY_VALIDATED", 1000)
+    monkeypatch.setattr("nextmove.loop.training.PLENTY_MINORITY", 100)
+    monkeypatch.setattr("nextmove.loop.diagnosing.MOST_RESCORED", 1000)
+    monkeypatch.setattr("nextmove.diagnose.groups.sample.MOST_ROWS", 1200)
+    result = nextmove.run("train.csv")
+    told = {one["topic"]: one["message"] for one in result.to_dict()["choices"]}
+    validated = len(result.held_out.filter(part="validation"))
+    assert validated == pytest.approx(5000 * 0.85 * 2 / 5, rel=0.05)
+    assert f"a sample of {validated:,} rows" in str(result) and "fitted on all 5,000" in told["model"]
+    assert (
+        "sought in 1,200 rows" in told["samples"] and f"of {len(result.held_out):,} rows" in told["samples"]
+    )
+    assert nextmove.apply("larger").details.card.rows == validated

@@ -13,6 +13,7 @@ from nextmove.features.hashing import MULTIPLIER, START, extend
 COLUMN, CUT, LEFT, ROWS = range(4)
 LEAF = -1
 ROWS_A_BLOCK = 8192  # scored tree by tree, so that both the tree and the rows stay in the cache
+FEWEST_SWEPT, MOST_SWEPT_NODES = 256, 256  # rows; nodes of a tree, whose numbers must fit a byte
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +28,21 @@ class Forest:
     def totals(self, bins: Bytes, width: int) -> Doubles:
         totals = np.zeros((len(bins), width))
         scratch = np.empty((5, min(len(bins), ROWS_A_BLOCK) + 1), np.int32)
+        trees = self.roots, self.nodes, self.outputs, self.amounts
         for start in range(0, len(bins), ROWS_A_BLOCK):
             block = slice(start, start + ROWS_A_BLOCK)
-            by_column = np.ascontiguousarray(bins[block].T)
-            _add_leaves(self.roots, self.nodes, self.outputs, self.amounts, by_column, scratch, totals[block])
+            by_column, count = np.ascontiguousarray(bins[block].T), len(totals[block])
+            if count >= FEWEST_SWEPT and self._has_small_trees:
+                leaves = np.zeros((MOST_SWEPT_NODES, width))
+                _sweep(*trees, by_column, np.empty(count, np.uint8), leaves, totals[block])
+            else:
+                _add_leaves(*trees, by_column, scratch, totals[block])
         return totals
+
+    @property
+    def _has_small_trees(self) -> bool:
+        sizes = np.diff(self.roots, append=len(self.nodes))
+        return bool(sizes.max(initial=0) <= MOST_SWEPT_NODES)
 
     def credits(self, bins: Bytes, output: int) -> Doubles:
         """How far the splits on each column moved each row's total from the average row's (Saabas)."""
@@ -119,6 +130,43 @@ def _add_leaves(
             top += middle > first
             waiting[top], firsts[top], stops[top] = node[LEFT] + 1, middle, stop
             top += stop > middle
+
+
+@kernel
+def _sweep(
+    roots: Codes,
+    nodes: Codes,
+    outputs: Codes,
+    amounts: Singles,
+    by_column: Bytes,
+    places: Bytes,
+    leaves: Doubles,
+    totals: Doubles,
+) -> None:
+    """Put each split to every row. That is more work than `_add_leaves`, but a vector holds many bytes."""
+    for tree, root in enumerate(roots):
+        for row in range(len(places)):
+            places[row] = 0
+        for at in range((roots[tree + 1] if tree + 1 < len(roots) else len(nodes)) - root):
+            node = nodes[root + at]
+            if node[COLUMN] == LEAF:
+                for output in range(leaves.shape[1]):
+                    leaves[at, output] = 0
+                for entry in range(node[CUT], node[LEFT]):
+                    leaves[at, outputs[entry]] += amounts[entry]
+                continue
+            column, own, cut = by_column[node[COLUMN]], np.uint8(at), np.uint8(node[CUT])
+            left, right = np.uint8(node[LEFT] - root), np.uint8(node[LEFT] - root + 1)
+            for row in range(len(places)):
+                child, place = right if column[row] > cut else left, places[row]
+                places[row] = child if place == own else place
+        if totals.shape[1] == 1:
+            for row in range(len(places)):
+                totals[row, 0] += leaves[places[row], 0]
+        else:
+            for row in range(len(places)):
+                for output in range(totals.shape[1]):
+                    totals[row, output] += leaves[places[row], output]
 
 
 @kernel

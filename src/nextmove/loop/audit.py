@@ -20,6 +20,7 @@ from nextmove.diagnose.diagnosis import Evidence, Facts, diagnose
 from nextmove.diagnose.echoes import class_chances, echoes
 from nextmove.diagnose.findings import Finding
 from nextmove.diagnose.groups.groups import error_groups
+from nextmove.diagnose.sampling import with_samples_told
 from nextmove.diagnose.suspects import suspect_labels
 from nextmove.loop.exhibits import exhibits_of
 from nextmove.loop.goals import GoalOptions, Wish
@@ -123,7 +124,9 @@ def audit(
         suspects=suspect_labels(rows, everyone, *scored),
     )
     diagnosis = diagnose(facts, Evidence(predictions), goal)
-    diagnosis = replace(diagnosis, groups=error_groups(rows, everyone, predictions, diagnosis.main))
+    diagnosis = with_samples_told(
+        replace(diagnosis, groups=error_groups(rows, everyone, predictions, diagnosis.main))
+    )
     exhibits = exhibits_of(diagnosis, Evidence(predictions), rows, everyone)
     return Result(diagnosis, exhibits=replace(exhibits, title=title_of(data)))
 

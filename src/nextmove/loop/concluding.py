@@ -9,6 +9,7 @@ import polars as pl
 from nextmove.diagnose.checks.probe import Probe
 from nextmove.diagnose.diagnosis import Facts, diagnose
 from nextmove.diagnose.groups.groups import error_groups
+from nextmove.diagnose.sampling import with_samples_told
 from nextmove.loop.advising import next_moves
 from nextmove.loop.bench import Bench
 from nextmove.loop.checking import look_first, measured_findings, scores_without
@@ -91,6 +92,7 @@ def reported(
     diagnosis = replace(
         diagnosis, groups=error_groups(rows, split.validated, evidence.main, diagnosis.main, features)
     )
+    diagnosis = with_samples_told(diagnosis, len(split.folds))
     diagnosis = replace(diagnosis, moves=next_moves(bench, method, outcome, diagnosis, advise))
     result = Run.of(diagnosis, evidence, model, _held_rows(bench), rows, split.validated)
     bench.runner.cache.trim()

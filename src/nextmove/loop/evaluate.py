@@ -12,6 +12,7 @@ from nextmove.data.dataset import Dataset
 from nextmove.data.read import ReadOptions, Source, read_labelled
 from nextmove.diagnose.diagnosis import Evidence, Facts, diagnose
 from nextmove.diagnose.groups.groups import error_groups
+from nextmove.diagnose.sampling import with_samples_told
 from nextmove.loop.bars import given_bars, stored_bars
 from nextmove.loop.goals import metric_named, with_metric
 from nextmove.loop.results import Result
@@ -81,7 +82,9 @@ def evaluate(
     predictions = model_predictions(found.model, rows, jobs)
     diagnosis = diagnose(facts, Evidence(predictions), goal, parts.decision)
     return Evaluation(
-        replace(diagnosis, groups=error_groups(rows, np.arange(len(rows)), predictions, diagnosis.main)),
+        with_samples_told(
+            replace(diagnosis, groups=error_groups(rows, np.arange(len(rows)), predictions, diagnosis.main))
+        ),
         check_bars(bars, diagnosis.card, predictions, rows.unreadable) if bars else None,
     )
 

@@ -84,8 +84,11 @@ def with_folds_for(recipe: Recipe, split: Split, data: Dataset) -> Split:
     if recipe.trains_networks:
         return with_fewer_folds(split, enough_folds(split.folds, data.truth), "networks are slow to train")
     folds = enough_folds(split.folds, data.truth, PLENTY_VALIDATED, PLENTY_MINORITY)
-    sample = sum(len(fold.validation) for fold in folds)
-    return with_fewer_folds(split, folds, f"every figure and diagnosis is of this sample of {sample:,} rows")
+    if len(folds) == len(split.folds):
+        return split
+    split = with_fewer_folds(split, folds, "they hold plenty of rows")
+    sample = Choice("sample", f"measured and diagnosed on a sample of {len(split.validated):,} rows")
+    return replace(split, choices=(*split.choices, sample))
 
 
 def choose_learners(

@@ -22,7 +22,7 @@ from nextmove.report.terminal import guessing_warning, heading_lines, leak_remed
 # A terminal has 24: the command, the report's path, the gap above it and the next prompt take one each.
 HEIGHT = 20
 # Choices that change which rows or labels count.
-NOTABLE = ("corrections", "missing", "labels", "rows", "files", "unlabelled")
+NOTABLE = ("sample", "corrections", "missing", "labels", "rows", "files", "unlabelled")
 
 
 @dataclass(frozen=True)

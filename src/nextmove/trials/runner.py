@@ -21,10 +21,7 @@ if TYPE_CHECKING:
     from nextmove.base.cluster import Cluster
 
 TRAINING_SAMPLE = 1000  # rows a fold on which training error is measured
-MOST_CURVE_ROWS, MOST_CURVE_CELLS = (
-    20_000,
-    1_000_000,
-)  # validated a fold below the largest size; times classes
+MOST_CURVE_ROWS, MOST_CURVE_CELLS = 20_000, 1_000_000  # cells are rows times classes
 
 Scorer = Callable[[Rows], Singles]  # rows to scores: members by rows by classes
 
@@ -87,7 +84,7 @@ class Runner:
         self, method: Method, folds: Sequence[Fold], sizes: Sequence[Sequence[int]], advance: Advance
     ) -> Callable[[], list[Trial]]:
         """Start each fold on its growing `sizes`. The returned function waits, and gives one trial a size."""
-        most = min(MOST_CURVE_ROWS, MOST_CURVE_CELLS // self.classes)
+        most = curve_rows(self.classes)
         run_fold = partial(
             _run_fold, method, most, self.cluster.relayed(advance) if self.cluster else advance
         )
@@ -128,6 +125,11 @@ class Runner:
         with progress.stage(title, int(np.sum(sizes))) as advance:
             (trial,) = self.submit(method, folds, sizes, advance)()
         return trial
+
+
+def curve_rows(classes: int) -> int:
+    """How many of a fold's rows are validated below the largest size."""
+    return min(MOST_CURVE_ROWS, MOST_CURVE_CELLS // classes)
 
 
 def _name(method: Method, fold: Fold, sizes: Sequence[int]) -> str | None:
