@@ -178,3 +178,20 @@ def test_a_column_that_is_mostly_not_its_kind_is_refused():
 def test_dates_without_separators_need_the_flag():
     assert read([20240131] * 2).frame["x"][0] == 20240131
     assert read([20240131] * 2, ReadOptions(kinds={"x": "time"})).frame["x"][0] == datetime(2024, 1, 31)
+
+
+CODES = [str(code) for code in range(200, 800, 7)] + ["428", "414", "786", "486"] * 12
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ([*CODES, "V57"], Kind.CATEGORY),
+        ([*CODES, "O57"], Kind.NUMBER),
+        ([*CODES, "42o"], Kind.NUMBER),
+        ([*map(str, range(200, 400)), "V57"], Kind.NUMBER),
+        ([*map(str, range(200, 800, 7)), *["250", "499", "600", "750"] * 12, "R250"], Kind.NUMBER),
+    ],
+)
+def test_one_lettered_code_makes_a_category_only_of_numbers_that_recur_as_codes_do(cells, kind):
+    assert read(cells).schema.columns[0].kind is kind

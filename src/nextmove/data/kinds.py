@@ -19,6 +19,8 @@ TEXT_NAMES = {"text", "message", "body", "subject", "content", "comment", "revie
 UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{UNSPACED}]{{1,2}}|[^ -/:-@{UNSPACED}][^ {UNSPACED}]*"
 CODE = r"^\s*[A-Za-z]{1,3}-?\d[\w.]*\s*$|^\s*\d+[A-Za-z]\d*\s*$"
+LETTERED = r"^[A-HJKMNP-Z]\d{2,}(?:\.\d+)?$"  # I, L and O are slips for 1 and 0
+FEWEST_PEAKS = 3
 UNIT = r"^ *-?[0-9][0-9.,]* ?([a-zA-Zµ°][a-zA-Z/²³]{0,9}) *$"
 ADDRESS = (
     r"://|^www\.|^\S+@\S+\.\S+$|^[\w-]+(?:\.[a-z][\w-]+)+(?:/\S*)?$"  # its parts tell, as a text's words do
@@ -78,6 +80,8 @@ def _is_only_junk(junk: pl.Series, values: pl.Series) -> bool:
     codes = junk.filter(junk.str.contains(CODE))
     if codes.n_unique() > 2 or len(codes) > 0.01 * len(values):
         return False
+    if codes.str.contains(LETTERED).any() and _are_codes(values):
+        return False
     if len(junk) == 1:
         return values.count() >= 3
     if junk.n_unique() == 1 and values.n_unique() > 2 * FEW_LEVELS:
@@ -85,6 +89,16 @@ def _is_only_junk(junk: pl.Series, values: pl.Series) -> bool:
     # In 0, 1, 2, "3+" the last is one more level.
     has_few_levels = values.n_unique() <= FEW_LEVELS and junk.n_unique() < len(junk)
     return share <= (MOST_JUNK_SHARE / 10 if has_few_levels else MOST_JUNK_SHARE)
+
+
+def _are_codes(values: pl.Series) -> bool:
+    """A quantity is about as common as its neighbours, unless it is round. A code need not be."""
+    if not values.dtype.is_numeric():
+        return False
+    numbers, counts = np.unique(values.drop_nulls().to_numpy(), return_counts=True)
+    peaks = numbers[1:-1][counts[1:-1] > 2 * np.maximum(counts[:-2], counts[2:]) + 1]
+    uneven = np.count_nonzero((peaks > 100) & (peaks % 5 != 0) & (peaks % 1 == 0) & (peaks % 10 != 9))
+    return bool(uneven >= FEWEST_PEAKS and 2 * uneven > len(peaks))
 
 
 def guess_columns(cells: Mapping[str, pl.Series], inputs: int, parse: bool = True) -> dict[str, Column]:
