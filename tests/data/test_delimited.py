@@ -144,7 +144,7 @@ def test_misspelt_path_and_encoding(tmp_path):
 
 
 def test_a_file_that_expands_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "HARMLESS_BYTES", 1000)
+    monkeypatch.setattr("nextmove.base.expansion.HARMLESS_BYTES", 1000)
     with pytest.raises(InputError, match="expands"):
         read_training(save(tmp_path, gzip.compress(b"a" * 2_000_000)))
 
@@ -221,7 +221,7 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, width, de
 
 def test_a_line_without_end_is_refused_before_it_is_all_read(tmp_path, monkeypatch):
     monkeypatch.setattr("nextmove.data.limits.BATCH_BYTES", 1000)
-    monkeypatch.setattr("nextmove.data.delimited.MOST_CELL_BYTES", 5000)
+    monkeypatch.setattr("nextmove.data.limits.MOST_CELL_BYTES", 5000)
     (tmp_path / "long.csv").write_text("x\n" + "1" * 100_000)
     schema = read_training({"x": [1, 2], "label": ["a", "b"]}).schema
     with pytest.raises(InputError, match="line over the limit"):

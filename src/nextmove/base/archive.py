@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from nextmove.base.errors import InputError
+from nextmove.base.expansion import TOO_FAR, expands_too_far
 from nextmove.base.writing import replacing
 
 MOST_DOCUMENT_BYTES = 64 << 20
@@ -48,6 +49,8 @@ class Format:
     def read(self, path: Path, check: Callable[[Any], None] = lambda _: None) -> Any:
         try:
             with zipfile.ZipFile(path) as archive:
+                if expands_too_far(path.stat().st_size, sum(part.file_size for part in archive.infolist())):
+                    raise ValueError(f"it {TOO_FAR}")
                 with archive.open(f"{self.name}.json") as entry:
                     document = json.loads(entry.read(MOST_DOCUMENT_BYTES))
                 if document["format"] <= self.version:

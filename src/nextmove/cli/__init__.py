@@ -66,6 +66,9 @@ def invoke(arguments: list[str] | None = None) -> None:
     except InputError as error:
         complain(str(error))
         sys.exit(2)
+    except MemoryError:
+        complain("Out of memory. Give fewer rows, columns or classes, lower --jobs, or use a larger machine.")
+        sys.exit(2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         complain(f"{error.strerror or error}{place}. Check the path, its permissions and the free space.")

@@ -17,6 +17,7 @@ from nextmove.data.dialect import Dialect, find_dialect
 from nextmove.data.files import Stream
 from nextmove.data.header import column_names, data_rows
 from nextmove.data.limits import MOST_CELL_BYTES
+from nextmove.data.memory import CELL_BYTES, check_cells, fits
 
 SAMPLE_BYTES = 1 << 16
 SAMPLE_LINES = 12
@@ -32,8 +33,8 @@ class _Parsed:
 
 def read_delimited(stream: Stream, request: Request) -> Iterator[Cells]:
     utf8 = Utf8Lines(stream.name, request.encoding)
-    blocks = utf8.convert([stream.whole()] if request.labelled else _of_bounded_lines(stream))
-    parser, rest, line = None, b"", 1
+    blocks = utf8.convert(stream.lines(at_once=request.labelled))
+    parser, rest, line, is_open = None, b"", 1, False
     for block, last in with_last(blocks):
         choices: tuple[Choice, ...] = ()
         if parser is None:
@@ -41,27 +42,23 @@ def read_delimited(stream: Stream, request: Request) -> Iterator[Cells]:
             dialect = find_dialect(stream.name, utf8.text(block[:end], 1), request.expected)
             parser, choices = _Parser(stream.name, dialect, utf8), utf8.choices + dialect.header.choices
             block, line = block[_after_lines(block, dialect.header_lines) :], dialect.header_lines + 1
+        if is_open:
+            unquoted = block.find(b'"') if b'"' in block else len(block)
+            if len(rest) + unquoted > MOST_CELL_BYTES:
+                raise parser.quote_error(line, is_long=True)
+            if unquoted == len(block) and not last:
+                rest += block
+                continue
         block = rest + block
+        parser.check_size(block)
         parsed = parser.quickly(block, line, last) or parser.carefully(block, line, last)
         yield parser.cells(parsed, choices)
         if not last:
-            rest = parsed.rest
+            # A whole block inside one cell is not worth parsing again until a quote may close it.
+            rest, is_open = parsed.rest, bool(parsed.rest) and parsed.frame.is_empty()
             line += block.count(b"\n") - rest.count(b"\n")
     if parser is None:
         raise InputError(f"{stream.name} is empty. Give a file with a header and one row an example.")
-
-
-def _of_bounded_lines(stream: Stream) -> Iterator[bytes]:
-    """A line without end would otherwise be gathered until memory runs out."""
-    unbroken = 0
-    for block in stream.blocks():
-        unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
-        if unbroken > MOST_CELL_BYTES:
-            raise InputError(
-                f"{stream.name} has a line over the limit of {MOST_CELL_BYTES >> 20} MB. Check that it is a "
-                "table."
-            )
-        yield block
 
 
 def _after_lines(block: bytes, count: int) -> int:
@@ -75,6 +72,15 @@ class _Parser:
     def __init__(self, name: str, dialect: Dialect, utf8: Utf8Lines) -> None:
         self._name, self._dialect, self._utf8 = name, dialect, utf8
         self._schema = dict.fromkeys(column_names(dialect.header.cells), pl.String)
+
+    def check_size(self, block: bytes) -> None:
+        width = len(self._schema)
+        if not fits(len(block) * width * CELL_BYTES):
+            # Line ends and separators may be inside cells, so each count is only a bound.
+            rows = block.count(b"\n")
+            if width > 1:
+                rows = min(rows, block.count(self._dialect.separator.encode()) // (width - 1))
+            check_cells(rows, width)
 
     def cells(self, parsed: _Parsed, choices: tuple[Choice, ...]) -> Cells:
         keep = data_rows(parsed.frame, self._dialect.header.cells)
@@ -97,8 +103,6 @@ class _Parser:
         try:
             frame = pl.read_csv(block[:end], has_header=False, separator=separator, schema=self._schema)
         except pl.exceptions.PolarsError:
-            return None
-        if end > MOST_CELL_BYTES and _longest_cell(frame) > MOST_CELL_BYTES:
             return None
         # Polars pads short rows, which leaves a null in the last column.
         if frame.to_series(-1).has_nulls() and frame.width > 1:
@@ -135,7 +139,7 @@ class _Parser:
                 done = end
         except csv.Error as error:
             if last or "end of data" not in str(error):
-                raise self._quote_error(line + done, error) from error
+                raise self.quote_error(line + done, is_long="limit" in str(error)) from error
         frame = pl.DataFrame(rows, schema=self._schema, orient="row").select(pl.all().replace("", None))
         rest = "".join(lines[done:]).encode()
         return _Parsed(frame, lambda: pl.Series(starts, dtype=pl.Int64), rest, _short_rows(short))
@@ -152,8 +156,8 @@ class _Parser:
         for row in reader:
             yield row, reader.line_num
 
-    def _quote_error(self, line: int, error: csv.Error) -> InputError:
-        if "limit" in str(error):
+    def quote_error(self, line: int, is_long: bool) -> InputError:
+        if is_long:
             cause = f"a cell is over the limit of {MOST_CELL_BYTES >> 20} MB, or a quote is never closed"
         else:
             cause = "a quote is never closed, or closes in the middle of a cell"
@@ -179,10 +183,6 @@ def _end_of_rows(block: bytes) -> int:
 def _count_in_cells(frame: pl.DataFrame, character: str) -> pl.Series:
     counts = pl.all().str.count_matches(character, literal=True)
     return frame.select(pl.sum_horizontal(counts).fill_null(0).cast(pl.Int64)).to_series()
-
-
-def _longest_cell(frame: pl.DataFrame) -> int:
-    return int(frame.select(pl.max_horizontal(pl.all().str.len_bytes().max()).fill_null(0)).item())
 
 
 def _short_rows(lines: list[int]) -> tuple[Choice, ...]:

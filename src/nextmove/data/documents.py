@@ -18,6 +18,7 @@ from nextmove.data.headers import learnable, untagged
 from nextmove.data.images import BLANK, read_image
 from nextmove.data.limits import BATCH_BYTES, BATCH_MESSAGES, MOST_MESSAGE_BYTES
 from nextmove.data.mailboxes import MBOX_SUFFIXES, split_mbox, starts_like_mbox, too_large
+from nextmove.data.memory import READ_COPIES, check_fits
 from nextmove.data.message import IMAGE_COLUMN, MAIL_COLUMNS, Message
 
 SMALL_FILE = 1 << 20  # bytes
@@ -77,10 +78,12 @@ def read_file(
         for number, raw in enumerate(chain(first, messages), 1):
             yield Document(f"{name}#{number}" if mbox or len(first) > 1 else name, "mail", raw, label)
         return
-    data = b""
+    blocks = []
     for block in stream.blocks():
-        if len(data := data + block) > MOST_MESSAGE_BYTES:
+        blocks.append(block)
+        if sum(map(len, blocks)) > MOST_MESSAGE_BYTES:
             raise too_large(stream.name)
+    data = b"".join(blocks)
     yield Document(name, "mail" if stream.suffix == ".eml" and source == "text" else source, data, label)
 
 
@@ -117,6 +120,15 @@ def _to_cells(documents: list[Document], encoding: str | None, unwrap: bool) -> 
         None if labels is None else np.array([message.time for message in messages]),
         _errors(reasons),
     )
+
+
+def while_they_fit(parts: Iterable[Cells]) -> Iterator[Cells]:
+    """For batches that will all be held. What a file becomes is not known until it is read."""
+    files, size = 0, 0.0
+    for cells in parts:
+        files, size = files + cells.frame.height, size + cells.frame.estimated_size()
+        check_fits(f"The first {files:,} files", size * READ_COPIES, "Give a sample of the files")
+        yield cells
 
 
 def joined(parts: list[Cells]) -> Cells:

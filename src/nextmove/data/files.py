@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from typing import BinaryIO, Self, cast
 
 from nextmove.base.errors import InputError
+from nextmove.base.expansion import TOO_FAR, expands_too_far
 from nextmove.data import limits
+from nextmove.data.memory import READ_COPIES, check_fits
 
 GZIP_MAGIC = b"\x1f\x8b"
 HEAD_BYTES = 1 << 15
+LINE_ENDS = (b"\n", b"\r")
 
 
 def suffix_of(name: str) -> str:
@@ -21,11 +24,8 @@ def suffix_of(name: str) -> str:
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(limits.HARMLESS_BYTES, limits.MOST_EXPANSION * packed):
-        raise InputError(
-            f"{name} expands to over {limits.MOST_EXPANSION} times its size, which is the limit. "
-            "If it is sound, unpack it first."
-        )
+    if expands_too_far(packed, unpacked):
+        raise InputError(f"{name} {TOO_FAR}. If it is sound, unpack it first.")
 
 
 def unreadable(path: str, error: OSError) -> InputError:
@@ -94,11 +94,39 @@ class Stream:
             block = self._read(limits.BATCH_BYTES)
 
     def whole(self) -> bytes:
-        if len(self.head) < HEAD_BYTES or not self.is_plain_file:
-            return b"".join(self.blocks())
-        size = self._file.seek(0, io.SEEK_END)
-        self._file.seek(0)
-        return self._read(size)
+        if len(self.head) < HEAD_BYTES:
+            return self.head
+        if self.is_plain_file:
+            size = self._file.seek(0, io.SEEK_END)
+            self._check_held(size)
+            self._file.seek(0)
+            return self._read(size)
+        held = io.BytesIO()
+        for block in self.blocks():
+            self._check_held(held.tell() + len(block))
+            held.write(block)
+        return held.getvalue()
+
+    def lines(self, at_once: bool) -> Iterator[bytes]:
+        """`blocks`, or the `whole`. A line without end would otherwise be gathered until memory runs out."""
+        unbroken = 0
+        for block in [self.whole()] if at_once else self.blocks():
+            for start in range(0, len(block), limits.BATCH_BYTES):
+                stop = min(start + limits.BATCH_BYTES, len(block))
+                first = min(
+                    (at for end in LINE_ENDS if (at := block.find(end, start, stop)) >= 0), default=stop
+                )
+                if unbroken + first - start > limits.MOST_CELL_BYTES:
+                    raise InputError(
+                        f"{self.name} has a line over the limit of {limits.MOST_CELL_BYTES >> 20} MB. "
+                        "Check that it is a table, and shorten that line."
+                    )
+                last = max(block.rfind(end, first, stop) for end in LINE_ENDS)
+                unbroken = unbroken + stop - start if last < 0 else stop - last - 1
+            yield block
+
+    def _check_held(self, size: int) -> None:
+        check_fits(f"Reading {self.name} at once", size * READ_COPIES)
 
     def _read(self, size: int) -> bytes:
         try:

@@ -14,8 +14,9 @@ import polars as pl
 
 from nextmove.base.errors import InputError
 from nextmove.data.decoding import decode
-from nextmove.data.header import column_names
+from nextmove.data.header import check_width, column_names
 from nextmove.data.images import Picture, looks_like_image, read_image
+from nextmove.data.memory import check_cells
 
 
 def is_pandas(source: object, kind: str) -> bool:
@@ -33,6 +34,8 @@ def from_pandas(frame: Any) -> pl.DataFrame:
 
 def from_rows(rows: Sequence[Mapping[Any, Any]]) -> pl.DataFrame:
     names = list(dict.fromkeys(name for row in rows for name in row))
+    check_width(len(names))
+    check_cells(len(rows), len(names))
     return _named(names, [_from_values([row.get(name) for row in rows]) for name in names])
 
 

@@ -34,12 +34,14 @@ class Header:
     choices: tuple[Choice, ...]
 
 
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"The data has {columns:,} columns; the limit is {MOST_COLUMNS:,}. Leave some out.")
+
+
 def column_names(cells: Sequence[str]) -> list[str]:
     """Distinct names. Like pandas, this calls the second `age` `age.1`, so that frames and files agree."""
-    if len(cells) > MOST_COLUMNS:
-        raise InputError(
-            f"The data has {len(cells):,} columns; the limit is {MOST_COLUMNS:,}. Leave some out."
-        )
+    check_width(len(cells))
     names: dict[str, None] = {}
     copies: Counter[str] = Counter()
     for index, cell in enumerate(cells):

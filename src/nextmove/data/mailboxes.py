@@ -41,6 +41,8 @@ def split_mbox(name: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
         rest = (rest + block).lstrip()
         start = 0
         for envelope in NEXT_ENVELOPE.finditer(rest):
+            if envelope.start() - start >= MOST_MESSAGE_BYTES:
+                raise too_large(name)
             yield rest[start : envelope.start() + 1]
             start = envelope.start() + 1
         rest = rest[start:]
@@ -52,5 +54,6 @@ def split_mbox(name: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def too_large(name: str) -> InputError:
     return InputError(
-        f"{name} holds a message, text or image over the limit of {MOST_MESSAGE_BYTES >> 20} MB."
+        f"{name} holds a message, text or image over the limit of {MOST_MESSAGE_BYTES >> 20} MB. "
+        "Shorten it or remove it."
     )

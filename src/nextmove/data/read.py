@@ -13,9 +13,10 @@ from nextmove.base.errors import InputError
 from nextmove.base.workers import shared_out
 from nextmove.data.cells import Cells, Request, fold
 from nextmove.data.dataset import Dataset, Kind, Schema
-from nextmove.data.documents import Batch, joined
+from nextmove.data.documents import Batch, joined, while_they_fit
 from nextmove.data.labels import match_class
 from nextmove.data.matching import match_inputs, match_labelled
+from nextmove.data.memory import check_scores
 from nextmove.data.options import ReadOptions
 from nextmove.data.roles import LABEL_NAMES
 from nextmove.data.sources import Source, read_cells
@@ -43,7 +44,9 @@ def read_labelled(
     """Labelled rows with the columns and classes of `schema`."""
     request = request_for(options, schema, jobs, labelled=True)
     with _reading(source):
-        return match_labelled(_labelled_cells(source, request), schema, options, request)
+        data = match_labelled(_labelled_cells(source, request), schema, options, request)
+    check_scores(data)
+    return data
 
 
 def stream_inputs(source: Source, schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
@@ -131,7 +134,7 @@ def _labelled_cells(source: Source, request: Request) -> Cells:
 def _folder_cells(batches: Iterator[Batch], jobs: int | None) -> Cells:
     parts = []
     with progress.stage("Reading") as advance:
-        for cells in shared_out(partial(Batch.cells, unwrap=True), batches, jobs):
+        for cells in while_they_fit(shared_out(partial(Batch.cells, unwrap=True), batches, jobs)):
             parts.append(cells)
             advance(cells.frame.height)
     return joined(parts)

@@ -19,6 +19,7 @@ from nextmove.data.documents import Batch, Document, in_batches, read_file
 from nextmove.data.files import Stream
 from nextmove.data.folders import ONE_ENTRY_A_CLASS, TABLE_SUFFIXES, read_folder
 from nextmove.data.images import IMAGE_SUFFIXES, is_image_object, looks_like_image
+from nextmove.data.limits import MOST_CELL_BYTES
 from nextmove.data.mailboxes import looks_like_mail
 from nextmove.data.paths import folders_for, image_document
 from nextmove.data.tables import read_json_lines, read_parquet
@@ -41,7 +42,21 @@ def read_cells(source: Source, request: Request) -> Iterator[Cells | Batch]:
         with Stream(path) as stream:
             folders = folders_for(path)
             for part in _read_stream(stream, request):
-                yield replace(part, folders=folders) if isinstance(part, Cells) else part
+                if isinstance(part, Cells):
+                    _check_cell_sizes(stream.name, part)
+                    part = replace(part, folders=folders)
+                yield part
+
+
+def _check_cell_sizes(name: str, cells: Cells) -> None:
+    if cells.frame.estimated_size() <= MOST_CELL_BYTES:
+        return
+    for column in cells.frame.select(pl.col(pl.String).str.len_bytes()):
+        if len(rows := (column > MOST_CELL_BYTES).arg_true()):
+            raise InputError(
+                f"{name}, {cells.place(rows[0])}: a cell of {column.name!r} is over the limit of "
+                f"{MOST_CELL_BYTES >> 20} MB. Shorten it, or remove its row."
+            )
 
 
 def _read_stream(stream: Stream, request: Request) -> Iterator[Cells | Batch]:

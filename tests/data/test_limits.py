@@ -1,0 +1,234 @@
+"""Just past each limit, a real process exits 2 with a remedy, and takes little memory on the way."""
+
+import gzip
+import io
+import json
+import os
+import struct
+import subprocess
+import sys
+import zipfile
+import zlib
+from dataclasses import replace
+
+import polars as pl
+import pytest
+import xlsxwriter
+from samples import messages, write_shapes
+
+import nextmove
+from nextmove.base.errors import InputError
+from nextmove.base.expansion import HARMLESS_BYTES
+from nextmove.data import memory
+from nextmove.data.limits import MOST_CELL_BYTES, MOST_CLASSES, MOST_COLUMNS, MOST_MESSAGE_BYTES
+from nextmove.data.read import read_labelled, read_training, stream_inputs
+
+MOST_MB = 700
+MB = 1 << 20
+NAMES = [f"c{at}" for at in range(MOST_COLUMNS)]
+# A child's peak memory starts from its parent's, so a small process stands between the command and pytest.
+MEASURED = """
+import resource, subprocess, sys
+code = subprocess.call([sys.executable, "-m", "nextmove", *sys.argv[1:]], stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(code, peak >> (20 if sys.platform == "darwin" else 10))
+"""
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "spam.nextmove"
+    nextmove.run(messages(), learner="linear", workspace=None).model.save(path)
+    return path
+
+
+def refusal(folder, *arguments):
+    """The message of a command that is told it has 1 GB."""
+    done = subprocess.run(
+        [sys.executable, "-c", MEASURED, *map(str, arguments)],
+        cwd=folder,
+        env=os.environ | {memory.SETTING: "1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    code, peak = map(int, done.stdout.split())
+    assert code == 2, done.stderr
+    assert peak < MOST_MB
+    return " ".join(done.stderr.split())
+
+
+def padded(start, size):
+    """Zeros follow, which take no room on the disk."""
+
+    def write(path):
+        path.write_bytes(start)
+        os.truncate(path, size)
+
+    return write
+
+
+def text(make):
+    return lambda path: path.write_text(make())
+
+
+def long_cell_parquet(path):
+    pl.DataFrame({"text": ["a" * (MOST_CELL_BYTES + 1), "b"], "label": ["a", "b"]}).write_parquet(path)
+
+
+def vast_parquet(path):
+    pl.select(pl.repeat(0, 1_000_000).alias(name) for name in ["label", *NAMES[:69]]).write_parquet(path)
+
+
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b"text,label\n") + gzip.compress(b"a,b\n" * (MB // 4)) * 300)
+
+
+def zip_bomb(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("0.npy", "w") as entry:
+        for _ in range(HARMLESS_BYTES // MB + 1):
+            entry.write(bytes(MB))
+
+
+def far_corner(path, value="stray"):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([("x", "label"), (1, "a"), (2, "b")]):
+            sheet.write_row(at, 0, row)
+        sheet.write("XFD1048576", value, book.add_format({"bold": True}))
+
+
+def labelled(rows, classes):
+    return text(lambda: "x,label\n" + "".join(f"{at % 7},c{at % classes}\n" for at in range(rows)))
+
+
+def quoted_lines():
+    return (
+        "text,label\n" + "a,b\n" * 20_000 + '"' + ("a" * 1023 + "\n") * (MOST_CELL_BYTES // 1024) + 'a",b\n'
+    )
+
+
+LONG_CSV = padded(b"text,label\n", 12 + MOST_CELL_BYTES)
+LONG_JSON = padded(b'{"text": "', MOST_CELL_BYTES + 1)
+WIDE_CSV = text(lambda: ",".join(["label", *NAMES]) + "\n" + ("a" + ",1" * len(NAMES) + "\n") * 2)
+NEW_KEYS = text(lambda: "".join(json.dumps({"label": "a", name: 1}) + "\n" for name in NAMES))
+TRAINING = {
+    "huge.csv": (padded(b"text,label\n", 600 * MB), "Reading huge.csv at once would take at least 1.2 GB"),
+    "cells.csv": (
+        text(lambda: ",".join(["label", *NAMES[:99]]) + "\n" + ("a" + ",1" * 99 + "\n") * 350_000),
+        "350,000 rows by 100 columns would take",
+    ),
+    "cells.parquet": (vast_parquet, "1,000,000 rows by 70 columns would take"),
+    "corner.xlsx": (far_corner, "1,048,576 rows by 16,384 columns"),
+    "scores.csv": (labelled(100_000, 1000), "100,000 rows, 1 column and 1,000 classes would take"),
+    "classes.csv": (labelled(20_000, MOST_CLASSES + 1), "the limit is 5,000"),
+    "wide.csv": (WIDE_CSV, "50,001 columns; the limit is 50,000"),
+    "keys.jsonl": (NEW_KEYS, "50,001 columns; the limit is 50,000"),
+    "wide.jsonl": (text(lambda: json.dumps(dict.fromkeys(["label", *NAMES], 1))), "the limit is 50,000"),
+    "line.csv": (LONG_CSV, "over the limit of 64 MB"),
+    "lines.csv": (text(quoted_lines), "line 20002: a cell of 'text' is over the limit of 64 MB"),
+    "cell.parquet": (long_cell_parquet, "row 1: a cell of 'text' is over the limit of 64 MB"),
+    "bomb.csv.gz": (gzip_bomb, "expands to over 500 times"),
+    "bomb.xlsx": (zip_bomb, "expands to over 500 times"),
+}
+SCORING = {
+    "line.jsonl": (LONG_JSON, "over the limit of 64 MB"),
+    "lines.csv": (text(quoted_lines), "over the limit of 64 MB"),
+    "large.eml": (padded(b"Subject: a\n\n", MOST_MESSAGE_BYTES + 1), "over the limit of 100 MB"),
+    "large.mbox": (
+        padded(b"From a Mon Jan  4 10:00:00 2021\nSubject: a\n\n", MOST_MESSAGE_BYTES + 1),
+        "over the limit of 100 MB",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRAINING)
+def test_run_refuses(tmp_path, name):
+    write, message = TRAINING[name]
+    write(tmp_path / name)
+    assert message in refusal(tmp_path, "run", name)
+
+
+@pytest.mark.parametrize("name", SCORING)
+def test_predict_refuses(tmp_path, model, name):
+    write, message = SCORING[name]
+    write(tmp_path / name)
+    assert message in refusal(tmp_path, "predict", name, "--model", model)
+
+
+def test_a_model_file_that_expands_is_refused(tmp_path):
+    zip_bomb(tmp_path / "bomb.nextmove")
+    (tmp_path / "rows.csv").write_text("text\nhello\n")
+    assert "expands to over 500 times" in refusal(tmp_path, "predict", "rows.csv", "--model", "bomb.nextmove")
+
+
+def test_images_are_refused_from_their_headers(tmp_path):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 15_000, 10_001, 8, 2, 0, 0, 0))
+    for name in "ab":
+        (tmp_path / "images" / name).mkdir(parents=True)
+        (tmp_path / "images" / name / "1.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
+    assert "over the limit of 150 million pixels" in refusal(tmp_path, "run", "images")
+
+
+def test_cells_that_are_only_formatted_take_no_room(tmp_path):
+    far_corner(tmp_path / "bold.xlsx", None)
+    assert len(read_training(tmp_path / "bold.xlsx")) == 2
+
+
+def test_a_folder_stops_being_read_when_it_cannot_fit(tmp_path, monkeypatch):
+    monkeypatch.setenv(memory.SETTING, "0.00001")
+    with pytest.raises(InputError, match="The first 60 files would take"):
+        read_training(write_shapes(tmp_path))
+
+
+def test_a_pipe_stops_being_read_when_it_cannot_fit(monkeypatch):
+    monkeypatch.setenv(memory.SETTING, "0.0001")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"x,label\n" + b"1,a\n" * 100_000)))
+    with pytest.raises(InputError, match="Reading standard input at once"):
+        read_training("-")
+
+
+def test_rows_to_measure_must_fit_but_rows_to_score_need_not(tmp_path, monkeypatch):
+    labelled(20_000, 1000)(path := tmp_path / "rows.csv")
+    schema = read_training(path).schema
+    monkeypatch.setenv(memory.SETTING, "0.1")
+    with pytest.raises(InputError, match="Measuring 20,000 rows of 1,000 classes"):
+        read_labelled(path, schema)
+    assert sum(map(len, stream_inputs(path, schema))) == 20_000
+
+
+def test_a_million_rows_fit_in_three_gigabytes(monkeypatch):
+    monkeypatch.setenv(memory.SETTING, "3")
+    table = read_training({**{name: [1, 2] for name in NAMES[:30]}, "label": ["a", "b"]})
+    texts = read_training(messages(2).with_columns(label=pl.Series(["a", "b"])))
+    for data in (table, texts):
+        data = replace(data, frame=data.frame.sample(1_000_000, with_replacement=True, seed=0))
+        memory.check_training(data)
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="1,000,000 rows"):
+            patch.setenv(memory.SETTING, "0.5")
+            memory.check_training(data)
+
+
+def test_the_caps_of_a_control_group_and_its_parents_are_found(tmp_path):
+    (groups := tmp_path / "groups").write_text("4:memory:/old\n1:cpu:/\n0::/system.slice/a.service\n")
+    found = {str(file.relative_to(tmp_path)) for file in memory._cap_files(groups, tmp_path)}
+    assert found == {
+        *(f"memory/{group}memory.limit_in_bytes" for group in ("", "old/")),
+        *(f"{group}memory.max" for group in ("", "system.slice/", "system.slice/a.service/")),
+    }
+
+
+def test_a_misspelt_memory_setting_is_named(monkeypatch):
+    monkeypatch.setenv(memory.SETTING, "8GB")
+    with pytest.raises(InputError, match="Give a number of gigabytes"):
+        memory.memory_bytes()
+
+
+def test_running_out_of_memory_is_a_message(cli, monkeypatch):
+    monkeypatch.setattr("nextmove.loop.inputs.read_training", lambda *_: bytearray(1 << 60))
+    done = cli("run", "rows.csv")
+    assert done.code == 2
+    assert "Out of memory" in done.err
