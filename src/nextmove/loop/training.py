@@ -12,6 +12,7 @@ from nextmove.base.cache import NO_CACHE, Cache
 from nextmove.base.choices import Choice
 from nextmove.base.names import Location
 from nextmove.data.dataset import Dataset
+from nextmove.data.memory import check_training
 from nextmove.diagnose.comparison import Comparison
 from nextmove.diagnose.curve import Step
 from nextmove.diagnose.diagnosis import Evidence
@@ -72,6 +73,7 @@ def prepare(
     cache: Cache = NO_CACHE,
 ) -> tuple[Split, RecipeMethod]:
     """Splits and features: the last step that can refuse the input."""
+    check_training(data)
     splitting = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
     method = recipe_method(data, recipe, options.seed, executor, cache)
     check_usable((*kinds, *(learner.kind for learner in recipe.learners)), method.features)
