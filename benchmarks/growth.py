@@ -6,15 +6,13 @@ python benchmarks/growth.py [tenfold] [flat]
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from made import table, texts
 from sets import print_header, print_row
-from timing import NEXTMOVE, measured
+from timing import NEXTMOVE, apart, measured
 
 # What grows: its smaller size, the rows at a size, and how many copies of those rows are scored.
 CASES: dict[str, tuple[int, Callable[[int], pl.DataFrame], int]] = {
@@ -44,12 +42,6 @@ def write_table(rows: int, copies: int, path: Path) -> None:
     notes = pl.Series([random.bytes(300) for _ in range(rows)]).bin.encode("base64")
     frame = table(rows).with_columns(note=notes)
     getattr(pl.concat([frame.lazy()] * copies), SINKS[path.suffix[1:]])(path)
-
-
-def apart(write: Callable, *arguments: object) -> None:
-    """In another process, since a child's peak memory is never less than its parent's was."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        pool.submit(write, *arguments).result()
 
 
 def tenfold(scratch: Path) -> None:

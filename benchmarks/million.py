@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from sets import open_set, print_header, print_row
 from sklearn.metrics import average_precision_score, f1_score
-from timing import BY_HAND, NEXTMOVE, measured, side_by_side
+from timing import BY_HAND, NEXTMOVE, apart, measured, side_by_side
 
 FASTTEXT = (sys.executable, Path(__file__).with_name("by_fasttext.py"))
 MILLION = 1_000_000
@@ -32,10 +32,14 @@ def noisy(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.when(pl.int_range(pl.len()) % 5 > 0).then(label).otherwise(label.shuffle(0)))
 
 
+def write(title: str, path: Path) -> None:
+    TRAINING[title]().write_csv(path)
+
+
 def run(scratch: Path) -> None:
     print_header("A million rows", "File", "`run`", "Memory")
-    for at, (title, make) in enumerate(TRAINING.items()):
-        make().write_csv(path := scratch / "rows.csv")
+    for at, title in enumerate(TRAINING):
+        apart(write, title, path := scratch / "rows.csv")
         seconds, memory = measured(*NEXTMOVE, "run", path, "-w", scratch / str(at))
         print_row(title, f"{path.stat().st_size >> 20} MB", f"{seconds:.0f} s", f"{memory:,.0f} MB")
 

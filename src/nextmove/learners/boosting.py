@@ -43,7 +43,7 @@ def boost(
     candidates = np.arange(columns, dtype=np.int32)
     histograms = np.empty((leaves, int(np.sort(sizes)[-used:].sum()), SKETCH + 1), np.float32)
     tips, gains = np.zeros((leaves, 5), np.int64), np.zeros(leaves)
-    offsets = np.zeros(used + 1, np.int64)
+    offsets, sums = np.zeros(used + 1, np.int64), np.empty((2, width))
     node_count = entry_count = 0
     for turn in range(rounds):
         _differentiate(scores, targets, mixtures[turn], order, slopes, curves, cells)
@@ -52,7 +52,7 @@ def boost(
             bins, by_column, sizes, cells, order, spare, candidates, offsets, state, ridge,
             histograms, tips, gains, nodes, node_count,
         )  # fmt: skip
-        _settle(order, slopes, curves, tips[:grown], ridge, rate, nodes, amounts, entry_count, scores)
+        _settle(order, slopes, curves, tips[:grown], ridge, rate, nodes, amounts, entry_count, scores, sums)
         node_count += 2 * grown - 1
         entry_count += grown * width
     outputs = np.tile(np.arange(width, dtype=np.int32), entry_count // width)
@@ -201,18 +201,31 @@ def _settle(
     amounts: Singles,
     entry: int,
     scores: Singles,
+    sums: Doubles,
 ) -> None:
     """Turn the tips into leaves with a Newton step each, and add the tree to every row's scores."""
     width = scores.shape[1]
     for tip in tips:
         rows, leaf = order[tip[_FIRST] : tip[_STOP]], nodes[tip[_NODE]]
         leaf[COLUMN], leaf[CUT], leaf[LEFT] = LEAF, entry, entry + width
-        for output in range(width):
+        steps = amounts[entry : entry + width]
+        entry += width
+        if width == 1:
             slope, curve = 0.0, ridge
             for row in rows:
-                slope += slopes[np.uint32(row), output]
-                curve += curves[np.uint32(row), output]
-            amounts[entry] = rate * min(max(slope / curve, -LONGEST_STEP), LONGEST_STEP)
+                slope += slopes[np.uint32(row), 0]
+                curve += curves[np.uint32(row), 0]
+            sums[0, 0], sums[1, 0] = slope, curve
+        else:
+            # Row by row, since a row's outputs lie side by side.
+            for output in range(width):
+                sums[0, output], sums[1, output] = 0, ridge
             for row in rows:
-                scores[np.uint32(row), output] += amounts[entry]
-            entry += 1
+                for output in range(width):
+                    sums[0, output] += slopes[np.uint32(row), output]
+                    sums[1, output] += curves[np.uint32(row), output]
+        for output in range(width):
+            steps[output] = rate * min(max(sums[0, output] / sums[1, output], -LONGEST_STEP), LONGEST_STEP)
+        for row in rows:
+            for output in range(width):
+                scores[np.uint32(row), output] += steps[output]
