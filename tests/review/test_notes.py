@@ -255,6 +255,16 @@ def test_picked_rows_are_labelled_exported_and_trained_on(cli):
     assert after["rows"] == 403 and "corrections" not in str(after["choices"])
 
 
+def test_picked_rows_that_are_tagged_before_they_are_labelled_count_as_read():
+    run(patients())
+    pick(patients(300, seed=5).drop("label"), 4, "picked.csv")
+    desk = open_desk(rows="picked.csv")
+    for place, act, value in ((0, "label", "sick"), (1, "tag", "odd"), (2, "tag", "odd")):
+        desk.change(place, act, value, "tab")
+    tally = desk.tally()
+    assert (tally["read"], tally["categories"][0]["share"]["value"]) == (3, 2 / 3)
+
+
 def test_an_export_holds_the_notes_and_no_formula(cli):
     frame = messages().with_columns(
         id=pl.format("@{}", pl.int_range(pl.len())), text="=1+1 " + pl.col("text")

@@ -71,7 +71,8 @@ class Desk:
         if self.deck.mode is Mode.BLIND:
             return {"human": self._human()}
         state = self.state()
-        is_read = np.array([card["read"] for card in state["cards"]])
+        # A picked row is done only once it has a label, but whoever tagged it has read it.
+        is_read = np.array([card["read"] or bool(card["tags"]) for card in state["cards"]])
 
         def share(holds: list[bool]) -> dict[str, Any]:
             return asdict(self._tally.share(np.array(holds), is_read))
