@@ -17,7 +17,7 @@ from nextmove.data.read import stream_inputs
 from nextmove.loop.monitor import monitor
 from nextmove.loop.promote import promote
 from nextmove.monitoring.shifts import Sieve
-from nextmove.monitoring.summary import Summary, summarise, total
+from nextmove.monitoring.summary import Summary, summarise
 from nextmove.workspace import traffic
 from nextmove.workspace.workspace import Workspace
 
@@ -108,6 +108,23 @@ def test_each_kind_of_change_is_named(ward, change, kind, column, words):
     found = monitor(change(patients(500, 1)), ward[1]).alarms
     assert any((one.kind, one.column) == (kind, column) and words in one.message for one in found)
     assert {one.column for one in found} <= {None, column, "dose"}
+
+
+@pytest.mark.parametrize(
+    ("values", "later", "words"),
+    [
+        ([0, 1, 2], -1, "0% of rows have 'x' of at least 0, against 100%"),
+        ([7, 8, 9], -1, "0% of rows have 'x' of at least 7, against 100%"),
+        ([-2, -1, 0], 1, "100% of rows have 'x' above 0, against 0%"),
+        ([2023, 2023, 2023, 2024], 2024, "'x' above 2023.5,"),
+        ([100_000, 100_000, 100_000, 300_000], 300_000, "'x' above 200000,"),
+    ],
+)
+def test_an_alarm_states_its_mark_truly(values, later, words):
+    frame = patients(240).with_columns(x=np.resize(values, 240))
+    model = nextmove.run(frame, workspace=None, learner="linear", types={"x": "number"}).model
+    found = monitor(frame.with_columns(x=later), model).alarms
+    assert words in next(alarm.message for alarm in found if alarm.column == "x")
 
 
 def test_new_words_are_named_and_later_times_are_no_drift():
@@ -216,7 +233,8 @@ def test_a_sample_is_spread_over_the_batch_and_can_be_labelled_and_given_back(wa
 
 def test_summaries_add_up_and_survive_the_log():
     model, rows = nextmove.run(messages(), workspace=None, learner="linear").model, messages(90, 1)
-    parts = total(Summary.from_json(summary_of(model, own).to_json()) for own in rows.iter_slices(25))
+    first, *others = (Summary.from_json(summary_of(model, own).to_json()) for own in rows.iter_slices(25))
+    parts = sum(others, first)
     for name, whole in vars(summary_of(model, rows)).items():
         assert getattr(parts, name) == pytest.approx(whole)
     assert "jackpot" not in repr(model.parts.reference.gauges) + parts.to_json()

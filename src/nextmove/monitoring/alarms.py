@@ -1,5 +1,6 @@
 """What differs between new rows and a model's reference, worst first."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from nextmove.base.phrases import counted, percent
 from nextmove.model.parts import Parts
 from nextmove.model.reference import Gauge, Reading
+from nextmove.monitoring.gauges import HAIR_AT_ZERO
 from nextmove.monitoring.marks import Marks
 from nextmove.monitoring.naming import Examples
 from nextmove.monitoring.shifts import LOOKS, Shift, Sieve
@@ -21,7 +23,7 @@ FIRST = ("schema", "performance")
 
 # For each reading: the alarm's kind, whether only a rise counts, and what the counted rows have.
 _READINGS = {
-    Reading.NUMBER: ("feature", False, "{column} above {mark:.4g}"),
+    Reading.NUMBER: ("feature", False, "{column} {bound}"),
     Reading.LENGTH: ("feature", False, "more than {whole:,} characters in {column}"),
     Reading.BRIGHTNESS: ("feature", False, "a brightness above {mark:.0%} in {column}"),
     Reading.CONTRAST: ("feature", False, "a contrast above {mark:.0%} in {column}"),
@@ -108,11 +110,21 @@ def _held(gauge: Gauge, place: int, names: str) -> str:
     return _READINGS[gauge.reading][2].format(
         column=repr(gauge.column),
         mark=mark,
+        bound=_bound(gauge, place) if gauge.reading is Reading.NUMBER else "",
         whole=int(mark),
         value=names or f"its value number {place + 1} by frequency",
         word=f"the word {names}" if names else "a certain common word",
         such=f" (such as {names})" if names else "",
     )
+
+
+def _bound(gauge: Gauge, place: int) -> str:
+    """The outer marks lie a hair beyond the training values, and are told as those values."""
+    mark, span = gauge.marks[place], gauge.marks[-1] - gauge.marks[0] or 1.0
+    # Years and latitudes are large beside their spread, and need more than four digits.
+    digits = min(3 + math.ceil(math.log10(max(abs(mark) / span, 10))), 6)
+    rounded = float(f"{mark:.{digits}g}") if abs(mark) > HAIR_AT_ZERO else 0.0
+    return f"{'of at least' if gauge.hits[place] == gauge.rows else 'above'} {rounded:.15g}"
 
 
 def _of_verdicts(parts: Parts, summary: Summary, sieve: Sieve) -> Iterator[Alarm]:

@@ -14,7 +14,7 @@ from nextmove.metrics.decision import Likeliest
 from nextmove.metrics.predictions import Predictions
 from nextmove.model.parts import Parts
 from nextmove.model.reference import Gauge, Reading, Reference
-from nextmove.monitoring.gauges import OF_IMAGES, Readings, one_score, word_block
+from nextmove.monitoring.gauges import HAIR_AT_ZERO, OF_IMAGES, Readings, one_score, word_block
 from nextmove.trials.splits import Split
 
 MOST_ROWS, MOST_SLOW_ROWS, MOST_FOR_SWAY = 10_000, 2_500, 2_000  # words and images are slow
@@ -104,7 +104,7 @@ def _ordered(reading: Reading, column: str | None, sample: Readings) -> Gauge:
         return Gauge(reading, column)
     places = np.unique(np.searchsorted(values, ordered[(np.array(QUANTILES) * len(ordered)).astype(int)]))
     # Between two values, so that none is stored; and just outside both ends, where many rows may sit.
-    reach = np.abs(values[[0, -1]]) * 1e-6 + 1e-300
+    reach = np.abs(values[[0, -1]]) * 1e-6 + HAIR_AT_ZERO
     between = np.append(values[:-1] / 2 + values[1:] / 2, values[-1] + reach[1])
     marks = [*[values[0] - reach[0]] * bool(places[0] == 0), *between[places]]
     return _counted(Gauge(reading, column, tuple(map(float, marks))), sample)

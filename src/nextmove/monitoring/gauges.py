@@ -18,6 +18,7 @@ from nextmove.model.parts import Parts
 from nextmove.model.reference import Gauge, Reading
 
 OPENING = 600  # characters of each text whose words are counted
+HAIR_AT_ZERO = 1e-300  # how far beyond a column's end its outer mark lies, where that end is 0
 OF_IMAGES = (Reading.BRIGHTNESS, Reading.CONTRAST, Reading.PIXELS)
 ORDERED = (Reading.NUMBER, Reading.LENGTH, Reading.NEW_WORDS, *OF_IMAGES)
 

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Self
 
@@ -42,11 +41,6 @@ class Summary:
         plain = json.loads(text)
         arrays = {name: np.array(value) for name, value in plain.items() if isinstance(value, list)}
         return cls(**plain | arrays | {"lacking": Counter(plain["lacking"])})
-
-
-def total(summaries: Iterable[Summary]) -> Summary:
-    first, *others = summaries
-    return sum(others, first)
 
 
 def reference_of(parts: Parts) -> Reference:
