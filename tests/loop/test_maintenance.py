@@ -230,6 +230,24 @@ def test_rollback_passes_over_a_run_that_was_deleted(work):
     assert rollback(workspace=work) == (3, 1)
 
 
+def test_a_new_run_never_goes_live_by_taking_the_number_of_a_deleted_one(work):
+    nextmove.threshold(workspace=work, threshold=0.4)
+    promote(force=True, workspace=work)
+    shutil.rmtree(work / "runs/2")
+    assert nextmove.threshold(workspace=work, threshold=0.9).number == 3
+    assert rollback(workspace=work) == (2, 1)
+    (work / "live.json").write_text("damaged")
+    assert nextmove.threshold(workspace=work, threshold=0.9).number == 4
+
+
+def test_feedback_that_is_learned_again_takes_the_columns_present_names(work):
+    learn(rows := patients(20, 1), workspace=work)
+    renamed = nextmove.run(patients(200).rename({"dose": "Dose"}), workspace=work, learner="linear")
+    promote(force=True, workspace=work)
+    assert learn(rows, workspace=work).repeated == 20
+    assert len(lesson_rows(lessons(work), renamed.model.parts.schema)[0]) == 20
+
+
 STEPS = {
     "learn": lambda work: learn(patients(3000, 2), workspace=work),
     "run": lambda work: nextmove.run(patients(200), workspace=work, learner="linear", jobs=1),

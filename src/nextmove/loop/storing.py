@@ -16,6 +16,7 @@ from nextmove.loop.run_result import Run
 from nextmove.recipe.forms import to_toml
 from nextmove.report.html import report_html
 from nextmove.workspace.grounds import GROUNDS_FILE
+from nextmove.workspace.live import highest_promoted
 from nextmove.workspace.reports import REPORT, title_of, write_page
 from nextmove.workspace.workspace import (
     GROUNDS,
@@ -41,7 +42,7 @@ def store_run(
     exhibits = result.exhibits if summary.get("examples", True) else result.exhibits.fewer(0)
     result = replace(result, exhibits=replace(exhibits, title=title_of(summary["inputs"].get("data"))))
     page = report_html(summary, result.exhibits)
-    with store.new_run() as draft:
+    with store.new_run(after=highest_promoted(store)) as draft:
         with replacing(draft.folder / SUMMARY) as file:
             file.write(json.dumps(summary, allow_nan=False).encode())
         write_page(draft.folder / REPORT, page)

@@ -1,5 +1,6 @@
 """Labels that people gave to new rows, with those rows."""
 
+import json
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -51,11 +52,13 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
     with locked(store) as database:
         database.execute("PRAGMA secure_delete = ON")
         for key, label, row, withheld in lessons:
-            (before,) = database.execute("SELECT label FROM feedback WHERE key = ?", [key]).fetchone() or [
-                None
-            ]
+            known = database.execute("SELECT label, row FROM feedback WHERE key = ?", [key]).fetchone()
+            before, stored_row = known or (None, None)
             if label == before:
                 tally.repeated += label is not None
+                # A key ignores the case of the columns' names, but a model needs its own spelling.
+                if label is not None and not _have_same_columns(row, stored_row):
+                    database.execute("UPDATE feedback SET row = ? WHERE key = ?", [row, key])
                 continue
             tally.new += before is None
             tally.forgotten += label is None
@@ -68,6 +71,10 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
             )
         (tally.total,) = database.execute("SELECT count(label) FROM feedback").fetchone()
     return tally
+
+
+def _have_same_columns(row: str, other: str) -> bool:
+    return row == other or bool(json.loads(row).keys() == json.loads(other).keys())
 
 
 def all_lessons(store: Workspace) -> list[Lesson]:

@@ -22,6 +22,14 @@ def promoted(store: Workspace) -> list[int]:
     return runs
 
 
+def highest_promoted(store: Workspace) -> int:
+    """A new run that took the number of a promoted one, since deleted, would be live unasked."""
+    try:
+        return max(promoted(store), default=0)
+    except InputError:
+        return 0  # A damaged list makes nothing live, and must not cost a finished run.
+
+
 def live_run(store: Workspace) -> StoredRun | None:
     runs = promoted(store)
     return store.run(runs[-1]) if runs else None

@@ -95,18 +95,19 @@ class Workspace:
         raise InputError(f"There is no run {number} in {self.folder}. `nextmove runs` lists them.")
 
     @contextmanager
-    def new_run(self) -> Iterator[Draft]:
+    def new_run(self, after: int = 0) -> Iterator[Draft]:
+        """Its number follows `after`, and that of every run there is."""
         draft = Draft(unfinished_beside(self._runs / "run"))
         draft.folder.mkdir()
         try:
             yield draft
-            draft.stored = self._claim_number(draft.folder)
+            draft.stored = self._claim_number(draft.folder, after)
         finally:
             shutil.rmtree(draft.folder, ignore_errors=True)
 
-    def _claim_number(self, draft: Path) -> StoredRun:
+    def _claim_number(self, draft: Path, after: int) -> StoredRun:
         while True:
-            number = max((run.number for run in self.runs()), default=0) + 1
+            number = max([after, *(run.number for run in self.runs())]) + 1
             target = self._runs / str(number)
             try:
                 return StoredRun(number, draft.rename(target))
