@@ -44,6 +44,13 @@ def test_a_model_learns_shapes_and_scores_an_image_alike_through_every_door(shap
     assert model.predictions([file], explain=True)["why"][0].startswith("how the image looks")
 
 
+def test_an_image_scores_alone_as_in_a_batch_but_for_rounding(shapes):
+    result, fresh, _ = shapes
+    files = sorted(fresh.glob("*/*.png"))
+    alone = np.vstack([result.model.predict_proba(file) for file in files])
+    assert alone == pytest.approx(result.model.predict_proba(files), abs=1e-5)
+
+
 def test_an_unreadable_image_gets_an_error_row_and_text_is_refused(shapes, tmp_path):
     result, fresh, _ = shapes
     (tmp_path / "a.png").write_bytes(b"no image")
