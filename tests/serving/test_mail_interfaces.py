@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import email
 import re
@@ -15,7 +16,11 @@ from nextmove.base.errors import InputError
 from nextmove.data.mail import read_message
 from nextmove.data.read import read_labelled
 from nextmove.metrics.decision import Threshold
+from nextmove.serving.counters import Counters
 from nextmove.serving.pipe import filtered
+from nextmove.serving.service import Service, first_served
+from nextmove.serving.settings import Settings
+from nextmove.serving.spamd import Spamd
 from nextmove.serving.stamping import Scale, Verdict, stamped
 from nextmove.workspace.feedback import all_lessons
 from nextmove.workspace.workspace import Workspace
@@ -166,6 +171,20 @@ def test_a_bad_spamd_request_gets_one_line_and_the_server_goes_on(mail_server):
         c[2] for c in sent
     ]
     assert b"Spam: True" in mail_server.spamd("CHECK", SPAM)
+
+
+def test_a_compressed_message_counts_against_the_servers_memory_at_its_full_size(mail, monkeypatch):
+    monkeypatch.setattr("nextmove.serving.service.MOST_WAITING_BYTES", 10_000)
+    settings = Settings(str(mail[0]), spamd_port=0, log_days=0)
+    spamd = Spamd(Service(settings, first_served(settings), Counters(1)))
+
+    async def status(padding):
+        request = b"CHECK SPAMC/1.5\r\nCompress: zlib\r\n\r\n" + zlib.compress(SPAM + b" " * padding)
+        async with await asyncio.start_server(spamd.converse, "127.0.0.1", 0) as server:
+            reply = await asyncio.to_thread(exchange, server.sockets[0].getsockname()[1], request)
+        return int(reply.split()[1])
+
+    assert [asyncio.run(status(padding)) for padding in (9000, 11_000, 9000, 11_000)] == [0, 75, 0, 75]
 
 
 def test_spamd_answers_only_allowed_addresses(mail_server):

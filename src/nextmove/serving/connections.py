@@ -6,8 +6,8 @@ from http import HTTPStatus
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from nextmove.serving.limits import MOST_HEAD_BYTES, Refusal
 from nextmove.serving.service import Service
-from nextmove.serving.settings import MOST_HEAD_BYTES, Refusal
 
 TOO_LONG = f"The headers are over the limit of {MOST_HEAD_BYTES:,} bytes."
 

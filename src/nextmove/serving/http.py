@@ -12,9 +12,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Lifespan, Receive, Scope, Send
 
+from nextmove.serving.limits import Refusal
 from nextmove.serving.routes import ROUTES, Handler, health
 from nextmove.serving.service import Service
-from nextmove.serving.settings import Refusal
 
 
 def application(service: Service, lifespan: Lifespan[Starlette]) -> Starlette:

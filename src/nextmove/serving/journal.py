@@ -18,7 +18,7 @@ from nextmove.serving.settings import Settings
 from nextmove.workspace.traffic import HOUR, Scores, expire, record
 from nextmove.workspace.workspace import Workspace
 
-MOST_WAITING_BYTES = 128 << 20
+MOST_UNWRITTEN_BYTES = 128 << 20
 
 
 class Page:
@@ -44,7 +44,7 @@ class Journal:
         if served.model.parts.reference is None:
             return
         page = self._pages.setdefault(served, Page())
-        if (scored := outcome.scored) and self._bytes > MOST_WAITING_BYTES:
+        if (scored := outcome.scored) and self._bytes > MOST_UNWRITTEN_BYTES:
             self._counters.add("unlogged_rows", len(scored.data))
         elif scored:
             page.scored.append(scored)

@@ -53,9 +53,8 @@ def _bodies(served: Served) -> dict[str, tuple[Json, Json]]:
     """What is sent and what comes back, by the last part of the path."""
     schema = served.schema
     cells = {column.name: _CELLS.get(column.kind, {"type": ["string", "null"]}) for column in schema.columns}
-    rows = _list(_object(cells, ["body"] if schema.source == "mail" else None)) | {
-        "maxItems": served.most_rows
-    }
+    row = _object(cells, ["body"] if schema.source == "mail" else None)
+    rows = _list(row) | {"maxItems": served.most_rows}
     label = {"type": "string", "enum": list(schema.classes)}
     raw: Json = {kind: {} for kind in ("message/rfc822", "text/plain") if takes_text(schema)}
     raw |= {"image/*": {}} if [column.kind for column in schema.columns] == [Kind.IMAGE] else {}

@@ -13,6 +13,5 @@ def filtered(message: bytes, model: Model, spam: str | None = None) -> bytes:
         raise InputError("There is no message on standard input. Pipe one in: nextmove filter < message.eml")
     schema, scale = model.parts.schema, Scale(model.parts, spam)
     scored = model.score(Receiver(schema).read([documents([message[:MOST_MESSAGE_BYTES]], "mail", schema)]))
-    return b"".join(
-        stamped(message, scale.verdict(int(scored.predicted[0]), scored.probabilities[0].tolist()))
-    )
+    verdict = scale.verdict(int(scored.predicted[0]), scored.probabilities[0].tolist())
+    return b"".join(stamped(message, verdict))

@@ -14,10 +14,10 @@ from nextmove.data.frames import cell_text
 from nextmove.data.images import looks_like_image
 from nextmove.data.received import Received, documents
 from nextmove.serving import tensors
+from nextmove.serving.limits import Refusal
 from nextmove.serving.openapi import openapi_document
 from nextmove.serving.served import Served
 from nextmove.serving.service import Service
-from nextmove.serving.settings import Refusal
 
 Handler = Callable[[Service, Request, bytes], Awaitable[dict[str, Any] | Response]]
 # curl calls whatever it is given a form.

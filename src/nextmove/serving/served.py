@@ -9,7 +9,8 @@ from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
 from nextmove.data.received import Received, Receiver, documents, takes_text
 from nextmove.model.model import CELLS_A_TASK, Model, Scored
-from nextmove.serving.settings import MOST_ROWS, Refusal, Settings
+from nextmove.serving.limits import MOST_ROWS, Refusal
+from nextmove.serving.settings import Settings
 from nextmove.serving.stamping import Scale
 
 
@@ -76,7 +77,8 @@ class Served:
         if parts:
             scored = outcome.scored = self.model.score(concat(*parts))
             labels, chances = scored.predicted.tolist(), scored.probabilities.tolist()
-            unsure, notes = None if scored.unsure is None else scored.unsure.tolist(), scored.notes.to_list()
+            unsure = None if scored.unsure is None else scored.unsure.tolist()
+            notes = scored.notes.to_list()
             start = 0
             for at in order:
                 rows = slice(start, start := start + len(requests[at].items))

@@ -15,8 +15,9 @@ from typing import Any
 from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.serving.counters import Counters
+from nextmove.serving.limits import BACKLOG, MOST_CONNECTIONS
 from nextmove.serving.service import Service, first_served, workspace_of
-from nextmove.serving.settings import MOST_CONNECTIONS, Settings, listener
+from nextmove.serving.settings import Settings
 from nextmove.serving.worker import GRACE_SECONDS, Sockets, work
 from nextmove.workspace.traffic import expire
 from nextmove.workspace.workspace import Workspace
@@ -30,18 +31,18 @@ def serve(
     """Until SIGTERM or SIGINT. `on_ready` gets the addresses; further workers report to a `display`."""
     settings.check()
     store = workspace_of(settings)
-    has_workspace = store is not None
     served = first_served(settings)
-    if not has_workspace and (settings.feedback or settings.log_inputs):
+    if not store and (settings.feedback or settings.log_inputs):
         raise InputError("--feedback and --log-inputs keep rows in a workspace. Name one with -w DIR.")
-    if settings.log_days and not (has_workspace and served.model.parts.reference):
-        why = "this model has no drift reference" if has_workspace else "there is no workspace"
+    if settings.log_days and not (store and served.model.parts.reference):
+        why = "this model has no drift reference" if store else "there is no workspace"
         progress.notice(f"Nothing is logged for `monitor`: {why}.")
     _allow_more_files()
     with ExitStack() as stack:
-        http, spamd = stack.enter_context(listener(settings.host, settings.port, "--port")), None
+        http = stack.enter_context(_listener(settings.host, settings.port, "--port"))
+        spamd = None
         if settings.spamd_port is not None:
-            spamd = stack.enter_context(listener(settings.spamd_host, settings.spamd_port, "--spamd-port"))
+            spamd = stack.enter_context(_listener(settings.spamd_host, settings.spamd_port, "--spamd-port"))
         if store and not settings.log_days:
             _empty_log(store)
         facts = {"http": f"http://{_address(http)}", "spamd": spamd and _address(spamd), "run": served.run}
@@ -59,6 +60,14 @@ def _empty_log(store: Workspace) -> None:
         expire(store, time.time(), 0)
     except InputError as error:
         progress.notice(f"Warning: the log cannot be emptied, and serving goes on. {error}")
+
+
+def _listener(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, TypeError) as error:
+        raise InputError(f"Cannot listen on {host} port {port} ({error}). Choose another {flag}.") from error
 
 
 def _address(listening: socket.socket) -> str:
@@ -87,9 +96,8 @@ def _supervise(shared: Shared, on_ready: Callable[[], None]) -> None:
         signal.signal(number, lambda received, _: stops.append(received))
 
     def started(place: int) -> BaseProcess:
-        process = multiprocessing.get_context("spawn").Process(
-            target=_work, args=(shared, place, os.getpid())
-        )
+        context = multiprocessing.get_context("spawn")
+        process = context.Process(target=_work, args=(shared, place, os.getpid()))
         process.start()
         return process
 

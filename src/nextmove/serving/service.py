@@ -16,8 +16,9 @@ from nextmove.model.model import load
 from nextmove.serving.batching import ROWS_A_BATCH, Batcher
 from nextmove.serving.counters import Counters
 from nextmove.serving.journal import Journal
+from nextmove.serving.limits import MOST_WAITING_BYTES, Refusal
 from nextmove.serving.served import Answer, Outcome, Served
-from nextmove.serving.settings import MOST_WAITING_BYTES, Refusal, Settings
+from nextmove.serving.settings import Settings
 from nextmove.workspace.feedback import Learned, add_lessons
 from nextmove.workspace.live import promoted
 from nextmove.workspace.workspace import Workspace
@@ -98,8 +99,10 @@ class Service:
 
     def refusal(self, error: Exception) -> Refusal:
         """What to tell the client. A fault of ours is told to the operator."""
-        if isinstance(error, Refusal | InputError):
-            return error if isinstance(error, Refusal) else Refusal(400, str(error))
+        if isinstance(error, Refusal):
+            return error
+        if isinstance(error, InputError):
+            return Refusal(400, str(error))
         for line in "".join(traceback.format_exception(error)).splitlines():
             progress.notice(line)
         return Refusal(500, "The server failed on this request. Its standard error says why.")
@@ -131,16 +134,14 @@ class Service:
 
     async def write_log(self) -> None:
         if self._journal:
-            self.counters.add(
-                "unlogged_rows", await asyncio.to_thread(self._journal.write, self._journal.turn())
-            )
+            lost = await asyncio.to_thread(self._journal.write, self._journal.turn())
+            self.counters.add("unlogged_rows", lost)
 
     def _note(self, served: Served, outcome: Outcome) -> None:
         if scored := outcome.scored:
             self.counters.add("batches")
             self.counters.add("rows", len(scored.data))
-            self.counters.add(
-                "flagged_rows", int((scored.predicted == served.model.parts.goal.positive).sum())
-            )
+            is_flagged = scored.predicted == served.model.parts.goal.positive
+            self.counters.add("flagged_rows", int(is_flagged.sum()))
         if self._journal:
             self._journal.note(served, outcome)

@@ -1,27 +1,13 @@
-"""What a server is told at its start, and its limits."""
+"""What a server is told at its start."""
 
 import ipaddress
-import socket
 from dataclasses import dataclass, field
 
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE
 from nextmove.data.limits import MOST_MESSAGE_BYTES
 
-MOST_ROWS = 10_000  # of a request
-MOST_HEAD_BYTES = 32 << 10
-MOST_CONNECTIONS = 900  # for a worker and a protocol
-MOST_WAITING_BYTES = 512 << 20  # of all a worker's requests together
-IDLE_SECONDS = 65  # longer than proxies usually keep a connection
 SHORTEST_TOKEN = 16
-
-
-class Refusal(Exception):
-    """A request that is not served, with its HTTP status."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 @dataclass(frozen=True)
@@ -89,11 +75,3 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def listener(host: str, port: int, flag: str) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, TypeError) as error:
-        raise InputError(f"Cannot listen on {host} port {port} ({error}). Choose another {flag}.") from error

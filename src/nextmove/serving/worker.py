@@ -14,8 +14,8 @@ from starlette.applications import Starlette
 
 from nextmove.serving.connections import limited_protocol
 from nextmove.serving.http import application
+from nextmove.serving.limits import BACKLOG, IDLE_SECONDS, MOST_CONNECTIONS, MOST_HEAD_BYTES
 from nextmove.serving.service import Service
-from nextmove.serving.settings import IDLE_SECONDS, MOST_CONNECTIONS, MOST_HEAD_BYTES
 from nextmove.serving.spamd import Spamd
 
 GRACE_SECONDS = 30
@@ -29,7 +29,7 @@ class Sockets(NamedTuple):
 def work(service: Service, sockets: Sockets, on_ready: Callable[[], None], parent: int | None = None) -> None:
     """Until SIGTERM, SIGINT or the end of process `parent`. Requests under way are answered first."""
 
-    async def outlive_no_parent() -> None:
+    async def stop_with_parent() -> None:
         while parent:
             await asyncio.sleep(0.5)
             server.should_exit |= os.getppid() != parent
@@ -38,17 +38,17 @@ def work(service: Service, sockets: Sockets, on_ready: Callable[[], None], paren
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         spamd = Spamd(service)
         listening = sockets.spamd and await asyncio.start_server(
-            spamd.converse, sock=sockets.spamd, limit=MOST_HEAD_BYTES, backlog=2048
+            spamd.converse, sock=sockets.spamd, limit=MOST_HEAD_BYTES, backlog=BACKLOG
         )
-        chores = list(map(asyncio.create_task, (service.follow(), service.keep_log(), outlive_no_parent())))
+        chores = list(map(asyncio.create_task, (service.follow(), service.keep_log(), stop_with_parent())))
         # Collections would otherwise walk through all of Numba, in the middle of requests.
         gc.freeze()
         on_ready()
         yield
         if listening:
             listening.close()
-        if open_tasks := set(filter(None, spamd.tasks)):
-            await asyncio.wait(open_tasks, timeout=GRACE_SECONDS)
+        if spamd.tasks:
+            await asyncio.wait(spamd.tasks, timeout=GRACE_SECONDS)
         for chore in chores:
             chore.cancel()
         await service.write_log()
