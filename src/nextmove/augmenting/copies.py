@@ -74,10 +74,8 @@ def altered_rows(data: Dataset, counts: Rows, names: tuple[str, ...], keys: Keys
     randoms = {row: np.random.default_rng([seed, int(keys[row])]) for row in np.flatnonzero(counts).tolist()}
     drawing = [randoms[row] for row in rows.tolist()]
     for column in data.schema.columns:
-        values, own = (
-            part.frame[column.name],
-            [name for name in names if name in AUGMENTATIONS.get(column.kind, ())],
-        )
+        values = part.frame[column.name]
+        own = [name for name in names if name in AUGMENTATIONS.get(column.kind, ())]
         if own and column.kind in (Kind.IMAGE, Kind.TEXT) and column.role != "sender":
             alter = images.altered if column.kind is Kind.IMAGE else texts.altered
             with progress.stage("Augmenting"):
@@ -85,9 +83,7 @@ def altered_rows(data: Dataset, counts: Rows, names: tuple[str, ...], keys: Keys
             changed.append(pl.Series(column.name, cells, values.dtype))
     numbers = [one.name for one in data.schema.columns if one.kind is Kind.NUMBER]
     if jitter := max(JITTER.get(name, 0) for name in names) * bool(numbers):
-        steps = np.array([random.standard_normal(len(numbers)) for random in drawing]).reshape(
-            -1, len(numbers)
-        )
+        steps = np.reshape([random.standard_normal(len(numbers)) for random in drawing], (-1, len(numbers)))
         changed += [
             _jittered(part.frame[name], data.frame[name], jitter * own)
             for name, own in zip(numbers, steps.T, strict=True)
@@ -98,9 +94,8 @@ def altered_rows(data: Dataset, counts: Rows, names: tuple[str, ...], keys: Keys
 def _jittered(values: pl.Series, among: pl.Series, steps: np.ndarray) -> pl.Series:
     """Whole numbers stay whole, or a tree would know a copy by its fraction."""
     known = among.drop_nulls().to_numpy()
-    moved: pl.Series = values + steps * (
-        np.diff(np.quantile(known, [0.16, 0.84]))[0] / 2 if len(known) else 0
-    )
+    deviation = np.diff(np.quantile(known, [0.16, 0.84]))[0] / 2 if len(known) else 0
+    moved: pl.Series = values + steps * deviation
     return moved if (known % 1).any() else moved.round()
 
 

@@ -84,10 +84,8 @@ def altered(cell: bytes, names: Iterable[str], random: Generator) -> bytes:
 
 def _grid(height: int, width: int) -> Doubles:
     places = np.empty((height, width, 2))
-    places[..., 0], places[..., 1] = (
-        np.arange(width) - (width - 1) / 2,
-        np.arange(height)[:, None] - (height - 1) / 2,
-    )
+    places[..., 0] = np.arange(width) - (width - 1) / 2
+    places[..., 1] = np.arange(height)[:, None] - (height - 1) / 2
     return places / max(height, width)
 
 
@@ -97,10 +95,8 @@ def _resample(source: Bytes, places: Doubles, pixels: Singles) -> None:
     height, width, channels = source.shape
     for row in range(height):
         for column in range(width):
-            x, y = (
-                min(max(places[row, column, 0], 0.0), width - 1),
-                min(max(places[row, column, 1], 0.0), height - 1),
-            )
+            x = min(max(places[row, column, 0], 0.0), width - 1)
+            y = min(max(places[row, column, 1], 0.0), height - 1)
             left, top = int(x), int(y)
             right, bottom, x, y = min(left + 1, width - 1), min(top + 1, height - 1), x - left, y - top
             for at in range(channels):

@@ -27,22 +27,19 @@ class Style:
     @classmethod
     def like(cls, cells: Sequence[bytes]) -> Self:
         """That of some real images, whatever their labels."""
-        height, width = (
-            np.median([Picture.of(cell).pixels.shape[:2] for cell in cells], axis=0).astype(int).tolist()
-        )
+        shapes = [Picture.of(cell).pixels.shape[:2] for cell in cells]
+        height, width = np.median(shapes, axis=0).astype(int).tolist()
         pixels = squares(cells, 32).astype(np.float64)
         border = np.concatenate([pixels[:, 0], pixels[:, -1], pixels[:, :, 0], pixels[:, :, -1]], axis=1)
         papers = np.median(border, axis=1)
         contrast = np.abs(pixels - papers[:, None, None]).sum(axis=3)
         inked = contrast >= contrast.max(axis=(1, 2), keepdims=True) / 2
-        inks = pixels.reshape(len(cells), -1, 3)[
-            np.arange(len(cells)), contrast.reshape(len(cells), -1).argmax(axis=1)
-        ]
+        boldest = contrast.reshape(len(cells), -1).argmax(axis=1)
+        inks = pixels.reshape(len(cells), -1, 3)[np.arange(len(cells)), boldest]
         spans = np.maximum(inked.any(axis=1).sum(axis=1), inked.any(axis=2).sum(axis=1))
         paper, ink = (tuple(np.median(own, axis=0).tolist()) for own in (papers, inks))
-        return cls(
-            (width, height), paper, ink, float(np.median(spans)) / 32, float(np.median(border.std(axis=1)))
-        )
+        fill, grain = float(np.median(spans)) / 32, float(np.median(border.std(axis=1)))
+        return cls((width, height), paper, ink, fill, grain)
 
 
 def synthetic_images(
@@ -54,9 +51,8 @@ def synthetic_images(
     for _ in range(count):
         for character, own in zip(characters, drawn, strict=True):
             cover = _written(own[random.integers(len(own))], style, random)[..., None]
-            pixels = (
-                (1 - cover) * style.paper + cover * style.ink + random.normal(0, style.grain, cover.shape)
-            )
+            grain = random.normal(0, style.grain, cover.shape)
+            pixels = (1 - cover) * style.paper + cover * style.ink + grain
             picture = Picture(np.rint(pixels).clip(0, 255).astype(np.uint8), style.size)
             yield character, Picture.from_image(picture.image()).cell()
 
@@ -68,9 +64,8 @@ def _written(glyph: bytes, style: Style, random: Generator) -> Doubles:
     bent = Picture.of(altered(glyph, DISTORTIONS, random)).image()
     # Blurring and cutting again rounds off serifs, and gives the stroke another weight.
     soft = np.asarray(bent.filter(ImageFilter.GaussianBlur(random.uniform(1, 2))), np.float32)
-    stroke = Image.fromarray(
-        ((soft / max(soft.max(), 1) - random.uniform(0.25, 0.6)) * 1000 + 128).clip(0, 255).astype(np.uint8)
-    )
+    over_cut = soft / max(soft.max(), 1) - random.uniform(0.25, 0.6)
+    stroke = Image.fromarray((over_cut * 1000 + 128).clip(0, 255).astype(np.uint8))
     stroke = stroke.crop(stroke.getbbox())
     shape = np.array(stroke.size) * [np.exp(random.uniform(-0.25, 0.25)), 1]
     shape *= np.min(style.size / shape) * style.fill * random.uniform(0.92, 1.05)

@@ -99,7 +99,8 @@ def _barely_known(parts: Parts, features: Features, real_rows: int) -> Bools | N
 
 def _ordered(reading: Reading, column: str | None, sample: Readings) -> Gauge:
     values = sample.values(reading, column)
-    values = np.unique(ordered := np.sort(values[~np.isnan(values)]))
+    ordered = np.sort(values[~np.isnan(values)])
+    values = np.unique(ordered)
     if not len(values):
         return Gauge(reading, column)
     places = np.unique(np.searchsorted(values, ordered[(np.array(QUANTILES) * len(ordered)).astype(int)]))
@@ -117,9 +118,8 @@ def _counted(gauge: Gauge, sample: Readings) -> Gauge:
 
 def _sways(gauges: list[Gauge], rows: Readings, scores: Doubles) -> tuple[dict[str | None, float], float]:
     """Each column's part in the probabilities, by backfitting one step function a column; and the rest."""
-    commonest = np.argsort(-scores.sum(axis=0), kind="stable")[
-        : 1 if scores.shape[1] == 2 else SWAYED_CLASSES
-    ]
+    count = 1 if scores.shape[1] == 2 else SWAYED_CLASSES
+    commonest = np.argsort(-scores.sum(axis=0), kind="stable")[:count]
     left = (scores[:, commonest] - scores[:, commonest].mean(axis=0)).T.copy()
     main = (Reading.NUMBER, Reading.CATEGORY, Reading.LENGTH)
     bins = {gauge.column: rows.bins(gauge) + 1 for gauge in gauges if gauge.reading in main}

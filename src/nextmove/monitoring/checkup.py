@@ -17,7 +17,7 @@ from nextmove.monitoring.summary import Summary, reference_of
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """Some rows in a row."""
+    """Consecutive rows."""
 
     first: str  # a row's number, or a time
     last: str

@@ -24,7 +24,7 @@ PROMISE_MARGIN = 4  # only some of the kept rows validate, and the fewest that a
 def rows_worth_keeping(
     runner: Runner, method: Method, calibration: Calibration, goal: Goal, newest: Rows, feedback: int
 ) -> int | None:
-    """How many of the rows, given `newest` first, to keep; None for all. That many are `feedback`.
+    """How many of the rows, given `newest` first, to keep; None for all. The first `feedback` are new.
 
     The newest feedback is cut into blocks. Each is predicted from the rows before it: from the latest 500,
     1,000, 2,000 and so on, and from all. Rows that are not among `newest` always train.

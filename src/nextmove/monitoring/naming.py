@@ -22,9 +22,8 @@ class Examples:
         if gauge.reading in (Reading.WORDS, Reading.NEW_WORDS):
             found = self._words(place if gauge.reading is Reading.WORDS else -1)
         elif gauge.reading in (Reading.CATEGORY, Reading.NEW_CATEGORY):
-            found = Counter(
-                self._data.frame[gauge.column or ""].filter(self._readings.bins(gauge) == place + 1)
-            )
+            cells = self._data.frame[gauge.column or ""]
+            found = Counter(cells.filter(self._readings.bins(gauge) == place + 1))
         else:
             return ""
         most = MOST_EXAMPLES if gauge.reading in (Reading.NEW_WORDS, Reading.NEW_CATEGORY) else 1

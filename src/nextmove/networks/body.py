@@ -16,6 +16,7 @@ from nextmove.base.errors import InputError, installing, lacking_extra
 GRAPH, WEIGHTS, CONFIG = "model.onnx", "model.safetensors", "config.json"
 TOKENIZER, POOLING, PREPROCESSOR = "tokenizer.json", "1_Pooling/config.json", "preprocessor_config.json"
 MOST_TOKENS, MOST_CHARACTERS = 128, 1500
+TORCH_REMEDY = installing("torch")
 
 Inputs = list[Any]  # texts, or the cells of images
 
@@ -92,9 +93,6 @@ def has_torch() -> bool:
     from importlib.util import find_spec
 
     return all(map(find_spec, ("torch", "transformers")))
-
-
-TORCH_REMEDY = installing("torch")
 
 
 def require_torch(what: str) -> None:

@@ -122,12 +122,10 @@ class TextEncoder(Encoder):
         rows = [torch.tensor(self.body.tokens(text)) for text in texts]
         padded = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1).to(device())
         mask, filler = padded >= 0, getattr(self.network.config, "pad_token_id", None) or 0
-        states = self.network(
-            input_ids=padded.where(mask, filler), attention_mask=mask
-        ).last_hidden_state.float()
-        return normalize(
-            states[:, 0] if self.body.pools_first_token else (states * mask[..., None]).sum(dim=1)
-        )
+        output = self.network(input_ids=padded.where(mask, filler), attention_mask=mask)
+        states = output.last_hidden_state.float()
+        pooled = states[:, 0] if self.body.pools_first_token else (states * mask[..., None]).sum(dim=1)
+        return normalize(pooled)
 
 
 def blank_convnet() -> Body:

@@ -17,7 +17,7 @@ from nextmove.networks.body import CONFIG, GRAPH, POOLING, PREPROCESSOR, TOKENIZ
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", GRAPH)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
-Finder = Callable[[str], Path | None]  # from a file's name in the model
+FindFile = Callable[[str], Path | None]  # from a file's name in the model
 
 
 def open_body(name: str, reads: str, trainable: bool) -> Body:
@@ -55,7 +55,7 @@ def _unfit(name: str, reads: str, trainable: bool) -> InputError:
     )
 
 
-def _files(find: Finder, reads: str, trainable: bool) -> dict[str, Path] | None:
+def _files(find: FindFile, reads: str, trainable: bool) -> dict[str, Path] | None:
     companion = TOKENIZER if reads == "text" else PREPROCESSOR
     if (found := find(companion)) is None:
         return None
@@ -68,7 +68,7 @@ def _files(find: Finder, reads: str, trainable: bool) -> dict[str, Path] | None:
     return files | {CONFIG: config, WEIGHTS: weights} if config and weights else None
 
 
-def _finder(name: str, download: bool) -> Finder:
+def _finder(name: str, download: bool) -> FindFile:
     if Path(name).is_dir():
         return lambda file: path if (path := Path(name, file)).is_file() else None
     if not _HUB_NAME.fullmatch(name) or name.endswith(".nextmove"):

@@ -85,14 +85,11 @@ def suspects_deck(past: PastRun, count: int) -> Deck:
         for at, row in rows.items()
         if row not in past.sealed
     }
+    instead = "Leave --suspects out to read its mistakes."
     if rows and not cards:
-        raise InputError(
-            "The run's suspect labels are all on sealed rows. Leave --suspects out to read its mistakes."
-        )
+        raise InputError(f"The run's suspect labels are all on sealed rows. {instead}")
     if not cards:
-        why = past.summary.get("skipped", {}).get(
-            "suspect_labels", "Leave --suspects out to read its mistakes."
-        )
+        why = past.summary.get("skipped", {}).get("suspect_labels", instead)
         raise InputError(f"The run has no suspect labels. {why}")
     dealt = list(cards.values())[:count]
     return Deck(

@@ -55,8 +55,6 @@ def _table(path: Path) -> pl.DataFrame:
 
 def _cells(table: pl.DataFrame, *names: str) -> list[str | None]:
     name = next(filter(None, map(Names(table.columns).find, names)), None)
-    return (
-        [cell or None for cell in table[name].cast(pl.String).str.strip_chars()]
-        if name
-        else [None] * len(table)
-    )
+    if not name:
+        return [None] * len(table)
+    return [cell or None for cell in table[name].cast(pl.String).str.strip_chars()]

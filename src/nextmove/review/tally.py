@@ -33,14 +33,10 @@ class Tally:
         share = proportion(int(has.sum()), int(is_read.sum()))
         if (past := self._deck.past) is None or (population := self._deck.population) is None:
             return Share(int(has.sum()), Estimate(share.value), None)
-        fixed = _likely_members(
-            population, past.predictions.truth[population] == past.goal.positive, has, is_read
-        )
-        return Share(
-            int(has.sum()),
-            share,
-            gain_if_fixed(fixed, past.predictions, self._judged) if has.any() else None,
-        )
+        is_miss = past.predictions.truth[population] == past.goal.positive
+        fixed = _likely_members(population, is_miss, has, is_read)
+        gain = gain_if_fixed(fixed, past.predictions, self._judged) if has.any() else None
+        return Share(int(has.sum()), share, gain)
 
 
 def _likely_members(population: Rows, is_miss: Bools, has: Bools, is_read: Bools) -> Rows:
