@@ -53,7 +53,7 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
         database.execute("PRAGMA secure_delete = ON")
         for key, label, row, withheld in lessons:
             known = database.execute("SELECT label, row FROM feedback WHERE key = ?", [key]).fetchone()
-            before, stored_row = known or (None, None)
+            before, stored_row = known or (None, "")
             if label == before:
                 tally.repeated += label is not None
                 # A key ignores the case of the columns' names, but a model needs its own spelling.
