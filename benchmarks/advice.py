@@ -1,8 +1,11 @@
 """Is the advice right? Take it, then carry out every move and score on fresh rows.
 
-python benchmarks/advice.py moves [SEED] | noise | pick
+python benchmarks/advice.py moves [SEED] | noise | pick [SET...]
+
+DRAWS sets how many times `pick` is tried on each set.
 """
 
+import os
 import sys
 import tempfile
 from itertools import product
@@ -221,7 +224,7 @@ def pick(*names: str) -> None:
         *(f"`pick` less {count:,}" for count in RANDOM_LABELS[::2]),
     )
     for name in names or [name for name in SETS if name != "german_credit"]:
-        seeds = range(3, 3 + (12 if name in SKEWED else 4))
+        seeds = range(3, 3 + int(os.environ.get("DRAWS", 12 if name in SKEWED else 4)))
         losses = np.array(in_parallel(labelled_by_pick, [name] * len(seeds), seeds))
         gaps = (losses[:, :1] - losses[:, [1, 3]]).T
         print_row(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
@@ -60,7 +61,10 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = dict.fromkeys(names)
-        self._folded = {fold(name): name for name in reversed(self._exact)}
+
+    @cached_property
+    def _folded(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(self._exact)}
 
     def find(self, name: str | None) -> str | None:
         if name is None or name in self._exact:
@@ -76,5 +80,5 @@ class Names:
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Numbers as a person writes them: 1, not 1.0."""
-    text = cells.cast(pl.String)
+    text = cells if cells.dtype == pl.String else cells.cast(pl.String)
     return text.str.strip_suffix(".0") if cells.dtype.is_float() else text

@@ -16,6 +16,7 @@ MOST_AXES = 3  # numbers that stand for one category column
 PRIOR_ROWS = 10.0
 CROWDED = 32  # a column with more levels would let trees read a row's own label back from its code
 PARTS = 5
+COLUMNS_A_TILE = 64  # whose edges stay in the cache together
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,10 +134,11 @@ def _place_edges(sample: Doubles, most: int, edges: Doubles, middles: Bytes) -> 
 
 @kernel
 def _search(values: Doubles, inputs: Codes, edges: Doubles, missing_bins: Bytes, bins: Bytes) -> None:
-    for row in range(len(values)):
-        for column in range(len(inputs)):
-            value, below = values[row, inputs[column]], np.uint64(0)
-            for power in range(7, -1, -1):
-                step = np.uint64(1 << power)
-                below += step * np.uint64(edges[column, below + step - np.uint64(1)] < value)
-            bins[row, column] = below + np.uint64(1) if value == value else missing_bins[column]
+    for first in range(0, len(inputs), COLUMNS_A_TILE):
+        for row in range(len(values)):
+            for column in range(first, min(first + COLUMNS_A_TILE, len(inputs))):
+                value, below = values[row, inputs[column]], np.uint64(0)
+                for power in range(7, -1, -1):
+                    step = np.uint64(1 << power)
+                    below += step * np.uint64(edges[column, below + step - np.uint64(1)] < value)
+                bins[row, column] = below + np.uint64(1) if value == value else missing_bins[column]
