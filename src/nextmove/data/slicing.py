@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from nextmove.base.arrays import Rows
@@ -25,3 +26,12 @@ def without_columns(data: Dataset, names: Collection[str]) -> Dataset:
     if data.schema.source == "mail" and "headers" in frame.columns:
         frame = frame.with_columns(without_headers(frame["headers"], set(names) - set(data.frame.columns)))
     return replace(data, schema=replace(data.schema, columns=columns), frame=frame)
+
+
+def newest_first(data: Dataset, own_rows: int | None = None) -> Rows:
+    """By time where the rows have one, else by their order.
+
+    Undated rows count as the oldest, and of them first those from `own_rows` on, which were added.
+    """
+    times = np.zeros(len(data)) if data.times is None else np.nan_to_num(data.times, nan=-np.inf)
+    return np.lexsort((np.arange(len(data)) < (own_rows or len(data)), times))[::-1]

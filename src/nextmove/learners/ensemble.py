@@ -26,6 +26,7 @@ from nextmove.recipe.recipe import (
     Linear,
     NaiveBayes,
     Recipe,
+    window_of,
 )
 
 MOST_WEIGHT = 10  # of a row
@@ -75,6 +76,7 @@ class Trainer:
     classes: int
     seed: int
     starts: Mapping[Learner, Body] = field(default_factory=dict)  # the networks to fine-tune
+    ages: Rows | None = None  # of the real rows, 0 for the newest; for learners of the latest rows
     _duals: dict[int, Singles] = field(default_factory=dict)
 
     def fit(self, real: Rows) -> Ensemble:
@@ -87,41 +89,53 @@ class Trainer:
             self.features,
         )
         weighting = binning = duals = None
+        within = cache(lambda window: self._within(window, real, kin))
         if any(isinstance(learner, Linear | NaiveBayes | Kernel) for learner in learners):
             weighting = learn_weighting(features, rows, labels, classes, self.recipe)
-            vectors = cache(lambda own: own.training_vectors(features, rows))
+            vectors = cache(lambda own, window: own.training_vectors(features, rows[within(window)]))
         if any(isinstance(learner, Boosting | ExtraTrees) for learner in learners):
             binning, bins = learn_binning(features, rows, labels, classes, kin)
         fitted: list[Member] = []
         for at, learner in enumerate(learners):
-            random = np.random.default_rng(self.seed)
+            random, window = np.random.default_rng(self.seed), window_of(learner)
+            own = within(window)
             match learner:
                 case Linear() if weighting:
                     # Copies add no evidence, so they must not loosen the regularisation.
                     diluted = replace(learner, cost=max(learner.cost * (len(real) / len(rows)), 1e-4))
-                    # From this learner's last fit, else from its neighbour with another cost.
-                    start = self._duals.get(at, duals)
-                    member, duals = members.fit_linear(
-                        diluted, vectors(weighting), weighting, labels, classes, random, start
+                    # From this learner's last fit, else from its neighbour with another cost. A window's
+                    # rows extend neither's.
+                    start = None if window else self._duals.get(at, duals)
+                    member, found = members.fit_linear(
+                        diluted, vectors(weighting, window), weighting, labels[own], classes, random, start
                     )
-                    self._duals[at] = duals
+                    if not window:
+                        self._duals[at] = duals = found
                     fitted.append(member)
                 case NaiveBayes() if weighting:
                     fitted.append(
-                        members.fit_naive_bayes(learner, vectors(weighting), weighting, labels, classes)
+                        members.fit_naive_bayes(
+                            learner, vectors(weighting, window), weighting, labels[own], classes
+                        )
                     )
                 case Kernel() if weighting:
-                    fitted.append(
-                        fit_kernel(learner, weighting.coordinates(features, rows), labels, classes, random)
-                    )
+                    points = weighting.coordinates(features, rows[own])
+                    fitted.append(fit_kernel(learner, points, labels[own], classes, random))
                 case Boosting():
-                    fitted.append(members.fit_boosting(learner, bins, labels, classes, random))
+                    fitted.append(members.fit_boosting(learner, bins[own], labels[own], classes, random))
                 case ExtraTrees():
-                    fitted.append(members.fit_extra_trees(learner, bins, labels, classes, random))
+                    fitted.append(members.fit_extra_trees(learner, bins[own], labels[own], classes, random))
                 case Convnet() | FineTune():
                     body = self.starts.get(learner)
                     fitted.append(fit_member(learner, body, features, real, self.labels, classes, self.seed))
         return Ensemble(classes, tuple(fitted), weighting, binning)
+
+    def _within(self, window: int | None, real: Rows, kin: Rows) -> Rows | slice:
+        """The places of the latest rows and their copies, and of the synthetic ones."""
+        if window is None or self.ages is None or window >= len(real):
+            return slice(None)
+        ages = self.ages[real]
+        return np.flatnonzero((kin < 0) | (ages[kin] < np.partition(ages, window)[window]))
 
     def _joined(self, real: Rows) -> tuple[Rows, Rows]:
         rows, kin = self.features.copies.with_copies(real)

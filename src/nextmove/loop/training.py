@@ -75,7 +75,7 @@ def prepare(
     """Splits and features: the last step that can refuse the input."""
     check_training(data)
     splitting = executor.submit(lambda: split_rows(data, find_units(data), own_rows, options))
-    method = recipe_method(data, recipe, options.seed, executor, cache)
+    method = replace(recipe_method(data, recipe, options.seed, executor, cache), own_rows=own_rows)
     check_usable((*kinds, *(learner.kind for learner in recipe.learners)), method.features)
     # A network that is not at hand is refused here too.
     _ = method.starts

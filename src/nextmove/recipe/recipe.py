@@ -26,20 +26,27 @@ class _Settings:
             object.__setattr__(self, setting.name, value if whole else float(value))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Windowed(_Settings):
+    """A learner that can be fitted on the latest training rows alone."""
+
+    latest: int | None = _between(10, 1_000_000_000, default=None)
+
+
 @dataclass(frozen=True)
-class Linear(_Settings):
+class Linear(Windowed):
     kind: ClassVar[str] = "linear"
     cost: float = _between(1e-4, 1e3, default=1.0)  # of a mistake: lower regularises more
 
 
 @dataclass(frozen=True)
-class NaiveBayes(_Settings):
+class NaiveBayes(Windowed):
     kind: ClassVar[str] = "naive-bayes"
     smoothing: float = _between(1e-6, 1e3, default=0.03)
 
 
 @dataclass(frozen=True)
-class Boosting(_Settings):
+class Boosting(Windowed):
     kind: ClassVar[str] = "boosting"
     rounds: int = _between(1, 10_000, default=150)
     rate: float = _between(1e-3, 1, default=0.07)
@@ -49,14 +56,14 @@ class Boosting(_Settings):
 
 
 @dataclass(frozen=True)
-class ExtraTrees(_Settings):
+class ExtraTrees(Windowed):
     kind: ClassVar[str] = "extra-trees"
     trees: int = _between(1, 2_000, default=100)
     leaf_rows: int = _between(1, 100_000, default=1)
 
 
 @dataclass(frozen=True)
-class Kernel(_Settings):
+class Kernel(Windowed):
     kind: ClassVar[str] = "kernel"
     landmarks: int = _between(2, 10_000, default=2000)
     sharpness: float = _between(0.01, 100, default=1.25)  # likeness is exp(-this) at the rows' usual distance
@@ -80,6 +87,10 @@ class FineTune(_Settings):
 
 Learner = Linear | NaiveBayes | Boosting | ExtraTrees | Kernel | Convnet | FineTune
 LEARNERS: dict[str, type[Learner]] = {kind.kind: kind for kind in get_args(Learner)}
+
+
+def window_of(learner: Learner) -> int | None:
+    return learner.latest if isinstance(learner, Windowed) else None
 
 
 @dataclass(frozen=True)

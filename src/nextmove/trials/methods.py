@@ -13,13 +13,13 @@ from nextmove.base.arrays import Codes, Rows, Singles
 from nextmove.base.cache import NO_CACHE, Cache
 from nextmove.data.copies import NO_COPIES
 from nextmove.data.dataset import Dataset
-from nextmove.data.slicing import part_of
+from nextmove.data.slicing import newest_first, part_of
 from nextmove.features.blocks import fitted_to
 from nextmove.features.extract import extract_training
 from nextmove.features.table import Features
 from nextmove.learners.ensemble import Trainer
 from nextmove.networks.body import Body
-from nextmove.recipe.recipe import FineTune, Learner, Recipe
+from nextmove.recipe.recipe import FineTune, Learner, Recipe, window_of
 from nextmove.trials.bodies import block_needs, find_body, learner_need
 from nextmove.trials.digest import digest
 from nextmove.trials.identity import cell_keys, row_keys
@@ -34,6 +34,13 @@ class RecipeMethod:
     seed: int
     data_name: str  # a digest of the rows and their labels
     cache: Cache  # of embeddings
+    own_rows: int | None = None  # those from here on were added for training
+
+    @cached_property
+    def ages(self) -> Rows | None:
+        if not any(map(window_of, self.recipe.learners)):
+            return None
+        return np.argsort(newest_first(self.data, self.own_rows))
 
     @cached_property
     def starts(self) -> dict[Learner, Body]:
@@ -45,7 +52,7 @@ class RecipeMethod:
         bodies = [body.digest for body in (*self.features.space.bodies.values(), *self.starts.values())]
         # Synthetic rows depend on the fonts that are installed.
         drawn = cell_keys(part_of(self.features.data, self.features.copies.synthetic))
-        return digest(self.data_name, self.recipe, self.seed, bodies, drawn)
+        return digest(self.data_name, self.recipe, self.seed, bodies, drawn, self.ages)
 
     def with_learners(self, learners: Iterable[Learner]) -> "RecipeMethod":
         return replace(self, recipe=replace(self.recipe, learners=tuple(learners)))
@@ -60,7 +67,13 @@ class RecipeMethod:
     def trainer(self) -> Trainer:
         labels = self.features.data.truth
         return Trainer(
-            self.recipe, self.features, labels, len(self.data.schema.classes), self.seed, self.starts
+            self.recipe,
+            self.features,
+            labels,
+            len(self.data.schema.classes),
+            self.seed,
+            self.starts,
+            self.ages,
         )
 
     def start(self) -> Callable[[Rows], Scorer]:

@@ -1,7 +1,7 @@
 """Try the usual learners on a subsample, and keep those that earn their place in a blend."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from nextmove.recipe.recipe import (
     Learner,
     Linear,
     NaiveBayes,
+    Windowed,
 )
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Runner
@@ -78,6 +79,8 @@ def _usual_kinds(features: Features) -> set[str]:
 
 
 def learner_name(learner: Learner) -> str:
+    if isinstance(learner, Windowed) and learner.latest:
+        return f"{learner_name(replace(learner, latest=None))} of the latest {learner.latest:,}"
     return f"shallow {learner.kind}" if learner == GENTLE else learner.kind
 
 

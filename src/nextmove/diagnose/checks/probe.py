@@ -58,7 +58,7 @@ class Probe:
             )
         except InputError:
             return None
-        return method.with_learners(
+        return replace(method, own_rows=self.method.own_rows).with_learners(
             [one for one in method.recipe.learners if usable(one.kind, method.features)]
         )
 
