@@ -8,6 +8,7 @@ from nextmove.base.arrays import Bools, Codes, Keys, Rows
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Dataset
+from nextmove.data.slicing import newest_first
 from nextmove.features.hashing import START, chain
 from nextmove.trials.identity import occurrence
 from nextmove.trials.timeline import cut_by_time
@@ -24,6 +25,7 @@ class SplitOptions:
     method: str | None = None  # "random" or "time"; by default time where rows have times
     test_share: float | None = None  # by default TEST_SHARE where rows are enough
     seed: int = 0
+    newest: int | None = None  # only so many of the latest rows validate, and none are sealed
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,15 @@ def split_rows(data: Dataset, units: Units, own_rows: int, options: SplitOptions
     """Rows from `own_rows` on were added for training, and never validate."""
     labels = data.truth
     own = np.arange(len(labels)) < own_rows
+    if options.newest:
+        order_in_time = newest_first(data, own_rows)
+        newest = order_in_time[own[order_in_time]][: options.newest]
+        parts = np.full(len(labels), TRAINS_ONLY)
+        parts[newest[::-1]] = np.arange(len(newest)) * FOLDS // len(newest)
+        blocks = f"blocks of the latest {len(newest):,} rows, each predicted from the rows before it"
+        unsealed = _Splitter(labels, own, units, replace(options, test_share=0))
+        if split := unsealed.split(parts, Choice("validation", blocks, "retrain --keep-all"), True):
+            return split
     share = _test_share(labels[own], options.test_share)
     splitter = _Splitter(labels, own, units, options)
     insists_on_time = options.method == "time" or (options.method is None and data.schema.time is not None)
