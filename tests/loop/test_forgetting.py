@@ -35,6 +35,10 @@ def score(model, rows):
     return f1_score(rows["label"], model.predict(rows), pos_label="sick")
 
 
+def is_plain(run):
+    return run.rows > OLD and len(run.model.parts.recipe.learners) == 1
+
+
 def live(work):
     return nextmove.load(work / "runs/1/model.nextmove")
 
@@ -53,7 +57,7 @@ def test_rows_that_have_become_wrong_are_left_out_unless_all_are_asked_for(work,
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_without_drift_every_row_stays(work, seed):
     nextmove.learn(patients(1200, seed), workspace=work)
-    assert nextmove.retrain(workspace=work).rows > OLD
+    assert is_plain(nextmove.retrain(workspace=work))
 
 
 @pytest.mark.parametrize("picked", ["mistakes", "some mistakes", "class shares", "one class after the other"])
@@ -68,7 +72,7 @@ def test_how_feedback_was_picked_is_not_taken_for_drift(work, picked):
         "one class after the other": pl.concat([well.head(600), sick.head(600)]),
     }[picked]
     nextmove.learn(feedback, workspace=work)
-    assert nextmove.retrain(workspace=work).rows > OLD
+    assert is_plain(nextmove.retrain(workspace=work))
 
 
 def test_enough_rows_stay_for_the_goal_to_be_promised(work):

@@ -16,7 +16,7 @@ def retrain(
         int | None, Option(metavar="N", help="Train on the latest N rows only; feedback is the latest.")
     ] = None,
     keep_all: Annotated[
-        bool, Option("--keep-all", help="Keep old rows even where the latest alone do better.")
+        bool, Option("--keep-all", help="Keep every row and weigh all alike, even after drift.")
     ] = False,
     run: Annotated[int | None, Option(metavar="N", help="Start from this run, not the promoted one.")] = None,
     jobs: flags.Jobs = None,

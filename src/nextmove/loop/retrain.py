@@ -9,19 +9,21 @@ from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.data.read import Source
-from nextmove.data.slicing import part_of
+from nextmove.data.slicing import newest_first, part_of
 from nextmove.loop.bench import Bench, reopened
+from nextmove.loop.blending import blended, unblended
 from nextmove.loop.concluding import concluded
 from nextmove.loop.feedback import content_keys
 from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import trained_keys
-from nextmove.loop.teaching import newest_first, only_latest, with_feedback
+from nextmove.loop.teaching import only_latest, with_feedback
 from nextmove.loop.tracking import tracker
 from nextmove.loop.training import prepare
-from nextmove.model.model import load
-from nextmove.monitoring.forgetting import FEWEST_JUDGES, rows_worth_keeping
+from nextmove.model.model import Model, load
+from nextmove.monitoring.forgetting import FEWEST_JUDGES, Drift, drift_in
 from nextmove.monitoring.marks import Marks
+from nextmove.recipe.recipe import window_of
 from nextmove.trials.methods import RecipeMethod
 from nextmove.workspace.live import live_run
 from nextmove.workspace.workspace import StoredRun, Workspace
@@ -39,8 +41,8 @@ def retrain(
 ) -> Run:
     """With the recipe, goal and options of the promoted run, else of the latest, or of run number `run`.
 
-    Old rows are left out where the latest alone predict the newest feedback clearly better. `recent` says
-    how many of the latest to keep instead, and `keep_all` keeps every row.
+    Where it predicts the newest feedback clearly better, old rows are left out, or learners of the latest
+    are blended in. `recent` says how many of the latest to keep instead, and `keep_all` weighs all alike.
     """
     if recent is not None and recent < 1:
         raise InputError(f"--recent is {recent}. Give a number of rows, or --keep-all.")
@@ -58,25 +60,42 @@ def retrain(
     logged = tracker(mlflow)
     with reopened(workspace, parent.number, data, jobs, amend) as (bench, method):
         feedback = len(bench.inputs.own) - data_rows
-        if not (recent or keep_all) and (recent := _worth_keeping(bench, method, parent, feedback)):
-            bench, method = _shortened(bench, method, recent)
+        if was_blended := bench.setup.splitting.newest is not None:
+            bench, method = unblended(bench, method)
+        if not (recent or keep_all):
+            bench, method, recent = _adapted(bench, method, parent, feedback, was_blended)
         lineage = bench.lineage | {"feedback": {"recent": recent}}
         return logged(concluded(replace(bench, lineage=lineage), method, advise=False))
 
 
-def _worth_keeping(bench: Bench, method: RecipeMethod, parent: StoredRun, feedback: int) -> int | None:
-    if feedback < FEWEST_JUDGES or method.recipe.trains_networks:
-        return None
-    model, newest = load(parent.model_path), newest_first(bench.inputs.own)
-    unseen = part_of(bench.inputs.own, newest[:feedback])
+def _adapted(
+    bench: Bench, method: RecipeMethod, parent: StoredRun, feedback: int, was_blended: bool
+) -> tuple[Bench, RecipeMethod, int | None]:
+    """To drift, if there is any. Last comes how many of the latest rows are kept, if not all."""
+    recipe, model, runner = method.recipe, load(parent.model_path), bench.runner
+    is_fixed = recipe.trains_networks or any(map(window_of, recipe.learners))
+    if is_fixed or feedback < FEWEST_JUDGES or _is_mostly_mistakes(bench, model, parent, feedback):
+        return bench, method, None
+    # Drift comes and goes, and a test lags it. So a blend stays, and its weights say what the latest count.
+    if was_blended:
+        drift = Drift(blends=True)
+    else:
+        newest = newest_first(bench.inputs.own)
+        drift = drift_in(runner, method, model.parts.calibration, bench.goal, newest, feedback)
+    if drift.blends and (both := blended(bench, method, feedback)):
+        return *both, None
+    return *(_shortened(bench, method, drift.window) if drift.window else (bench, method)), drift.window
+
+
+def _is_mostly_mistakes(bench: Bench, model: Model, parent: StoredRun, feedback: int) -> bool:
+    """A model of reported mistakes alone predicts more of them well, and nothing else."""
+    unseen = part_of(bench.inputs.own, newest_first(bench.inputs.own)[:feedback])
     if (trained := trained_keys(parent)) is not None:
         unseen = part_of(unseen, np.flatnonzero(~np.isin(content_keys(unseen), trained)))
-    # A model of reported mistakes alone predicts more of them well, and nothing else.
-    if len(unseen) and unseen.schema.columns == model.parts.schema.columns:
-        said = np.concatenate([own.predicted for own in model.stream([unseen], jobs=bench.jobs)])
-        if Marks.of(unseen.truth, said, len(model.classes)).is_below_guessing:
-            return None
-    return rows_worth_keeping(bench.runner, method, model.parts.calibration, bench.goal, newest, feedback)
+    if not len(unseen) or unseen.schema.columns != model.parts.schema.columns:
+        return False
+    said = np.concatenate([own.predicted for own in model.stream([unseen], jobs=bench.jobs)])
+    return Marks.of(unseen.truth, said, len(model.classes)).is_below_guessing
 
 
 def _shortened(bench: Bench, method: RecipeMethod, count: int) -> tuple[Bench, RecipeMethod]:

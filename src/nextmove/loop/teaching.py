@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from nextmove.base import progress
-from nextmove.base.arrays import Bools, Keys, Rows
+from nextmove.base.arrays import Bools, Keys
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset, Kind
-from nextmove.data.slicing import part_of, without_columns
+from nextmove.data.slicing import newest_first, part_of, without_columns
 from nextmove.loop.feedback import content_keys, lesson_rows
 from nextmove.loop.inputs import Inputs
 from nextmove.workspace.feedback import all_lessons, locked, release
@@ -58,12 +58,6 @@ def only_latest(inputs: Inputs, count: int, why: str = "") -> Inputs:
         raise InputError(f"The latest {count:,} rows have no {listing(lost)}. Give a larger --recent.")
     choice = Choice("recent", f"the latest {count:,} rows{why}", "--recent N, --keep-all")
     return _with_own(inputs, replace(kept, choices=(*inputs.rows.choices, choice)))
-
-
-def newest_first(data: Dataset) -> Rows:
-    """By time where the rows have one, else by their order. Undated rows count as the oldest."""
-    times = np.zeros(len(data)) if data.times is None else np.nan_to_num(data.times, nan=-np.inf)
-    return np.argsort(times, kind="stable")[::-1]
 
 
 def _with_own(inputs: Inputs, own: Dataset) -> Inputs:
