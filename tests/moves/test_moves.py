@@ -276,3 +276,24 @@ def test_more_of_the_error_group_is_forecast_and_beats_as_many_random_rows(cli):
         for added in (None, picked, pool[: len(picked)])
     )
     assert aimed > at_random and aimed - before > group.gain.low
+
+
+def test_a_column_is_still_read_when_more_rows_would_change_the_guess_of_its_kind(cli):
+    def towns(count):
+        numbers = np.arange(count) % 160
+        names = [f"{'north' if number % 2 else 'south'} town{number}" for number in numbers]
+        noise = np.random.default_rng(0).normal(size=count).round(3)
+        return pl.DataFrame({"place": names, "size": noise, "label": np.where(numbers % 2, "cold", "warm")})
+
+    towns(480).write_csv("train.csv")
+    first = nextmove.run("train.csv", learner="linear")
+    assert (
+        "words" in first.model.parts.recipe.features and "categories" not in first.model.parts.recipe.features
+    )
+    towns(3520).write_csv("train.csv")
+    assert read_training("train.csv").schema.columns[0].kind == "category"
+    applied = nextmove.apply("stronger-regularisation")
+    assert applied.model.parts.schema == first.model.parts.schema and applied.metric.value > 0.99
+    assert len(nextmove.pick(pl.DataFrame({"place": ["north pole"], "size": [9.5]}))) == 1
+    towns(480).with_columns(ward=pl.Series(["east", "west", "north"] * 160)).write_csv("train.csv")
+    assert "Columns have changed since ('ward')" in cli("try", "weaker-regularisation").err

@@ -117,3 +117,16 @@ def test_a_label_called_as_one_of_our_columns_keeps_its_name(cli):
     assert "column 'reason'" in told and told.endswith(
         "--recipe nextmove-work/runs/1/recipe.toml --add p.csv\n"
     )
+
+
+def test_labels_that_the_pool_has_are_not_asked_for(trained, cli):
+    patients(50, 1).write_csv("labelled.csv")
+    patients(50, 1).with_columns(label=pl.when(pl.int_range(50) > 0).then("label")).write_csv("gappy.csv")
+    assert "Fill in" not in cli("pick", "labelled.csv", "-o", "one.csv").err
+    assert "Fill in the column 'label'" in cli("pick", "gappy.csv", "-o", "other.csv").err
+
+
+def test_rows_that_were_learned_as_feedback_are_not_picked(trained):
+    pool = patients(50, 1)
+    nextmove.learn(pool[:30])
+    assert sorted(nextmove.pick(pool.drop("label"))["id"].cast(int)) == list(range(31, 51))

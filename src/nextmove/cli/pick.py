@@ -3,7 +3,9 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from nextmove.base import progress
+from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE
+from nextmove.base.phrases import counted
 from nextmove.cli import flags
 from nextmove.cli.display import print_json
 
@@ -30,18 +32,21 @@ def pick(
     as_json: flags.Json = False,
 ) -> None:
     """Choose the unlabelled rows most worth labelling."""
-    from nextmove.base.errors import InputError
-    from nextmove.base.phrases import counted
     from nextmove.loop.pick import command_to_add, pick
+    from nextmove.report.picked import LABEL_PLACE
 
     if output == "-":
         raise InputError("The picked rows are for a person to label, so they need a file. Give -o FILE.")
     table = pick(**flags.keywords(context))
-    progress.notice(
-        f"Wrote {counted(len(table), 'row')} to {output}. Fill in the column {table.columns[2]!r}. Then, "
-        "with any "
-        "other flags that the run had:"
+    labels = table.to_series(LABEL_PLACE)
+    is_whole = labels.fill_null("").str.strip_chars().ne("").all()
+    task = (
+        f"Their labels were in the pool: check {labels.name!r}"
+        if is_whole
+        else f"Fill in the column {labels.name!r}"
     )
+    progress.notice(f"Wrote {counted(len(table), 'row')} to {output}. {task}.")
+    progress.notice("Then, with any other flags that the run had:")
     progress.notice(f"  {command_to_add(output, workspace, run)}")
     if as_json:
         print_json({"rows": len(table), "output": output, "ids": table.to_series().to_list()})

@@ -13,17 +13,18 @@ from nextmove.base.errors import InputError
 from nextmove.base.names import Location
 from nextmove.base.phrases import listing
 from nextmove.base.workers import cluster_at, thread_count, threads
-from nextmove.data.read import ReadOptions, Source
-from nextmove.loop.inputs import Inputs, Setup, gather, paths_of
+from nextmove.data.read import Source
+from nextmove.loop.inputs import Inputs, Setup
 from nextmove.loop.notes import corrected
+from nextmove.loop.rereading import changed_columns, read_as_before, stored_setup
 from nextmove.loop.teaching import with_feedback
 from nextmove.loop.training import prepare
 from nextmove.metrics.goal import Goal
 from nextmove.model.file import read_parts
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Runner
-from nextmove.trials.splits import Split, SplitOptions
-from nextmove.workspace.workspace import StoredRun, Workspace
+from nextmove.trials.splits import Split
+from nextmove.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,44 +37,12 @@ class Bench:
     runner: Runner
     store: Workspace | None
     jobs: int
-    lineage: dict[str, Any] = field(
-        default_factory=dict
-    )  # for the run's summary: its parent, and what changed
+    lineage: dict[str, Any] = field(default_factory=dict)  # for the summary: its parent, and what changed
 
     @property
     def fingerprint(self) -> str:
         """Of the rows and their labels, whatever their order."""
         return f"{(self.split.units.row_keys * (2 * self.inputs.rows.truth + 1).astype('u8')).sum():016x}"
-
-
-def stored_setup(
-    stored: StoredRun, data: Source | None = None, test: Source | None = None, add: Source | None = None
-) -> Setup:
-    """A run keeps no data, only where it was. What is given stands in for what has moved, or
-    was in memory.
-    """
-    summary, given = stored.summary(), {"data": data, "test": test, "add": add}
-    paths = {name: path for name, path in summary["inputs"].items() if given.get(name.split()[0]) is None}
-    for role in (role for role, source in given.items() if source is None):
-        own = [path for name, path in paths.items() if name.split()[0] == role]
-        remedy = f"Give it again: --{role} DATA, or {role}=."
-        if role in summary.get("in_memory", ()) or (role == "data" and not own):
-            raise InputError(f"Run {stored.number} had its {role}= in memory, and did not keep it. {remedy}")
-        if gone := [path for path in own if not Path(path).exists()]:
-            raise InputError(f"Run {stored.number} read {gone[0]}, which is no longer there. {remedy}")
-        given[role] = own[0] if role == "data" else own
-    paths |= paths_of(data=data, test=test, add=add)
-    reading: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in summary["reading"].items()
-    }
-    return Setup(
-        given["data"],
-        given["test"],
-        given["add"],
-        ReadOptions(**reading),
-        SplitOptions(**summary["splitting"]),
-        paths,
-    )
 
 
 @contextmanager
@@ -94,7 +63,7 @@ def reopened(
     parts, setup = read_parts(stored.model_path), stored_setup(stored, data, test, add)
     progress.notice(f"Using run {stored.number} in {workspace}.")
     with cluster_at(cluster) as remote, threads(jobs) as executor:
-        inputs = gather(setup, jobs=jobs)
+        setup, inputs = read_as_before(setup, parts.schema, jobs)
         lineage: dict[str, Any] = {"parent": stored.number}
         if amend:
             inputs = amend(inputs)
@@ -108,6 +77,11 @@ def reopened(
             raise InputError(
                 f"The data now has the classes {listing(rows.schema.classes)}, and run {stored.number} had "
                 f"{listing(parts.schema.classes)}. Start again with `nextmove run`."
+            )
+        if changed := changed_columns(parts.schema, rows.schema):
+            progress.notice(
+                f"Columns have changed since ({listing(changed)}), and its recipe may not read them. "
+                "`nextmove run` chooses features anew."
             )
         runner = Runner(rows.truth, len(rows.schema.classes), executor, Cache(store.cache), remote)
         split, method = prepare(

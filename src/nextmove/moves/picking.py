@@ -15,7 +15,6 @@ from nextmove.model.parts import Parts
 
 WIDTH = 128  # of the random projection in which rows are compared
 SAME = 0.98  # the likeness of near-copies
-RESEMBLES = 0.5
 SPREAD = 0.5  # how much of a row's worth goes when a like one is picked
 RARE = 0.2  # the share of the rarer of two classes
 RIDGE = 10  # in labelled rows of average doubt
@@ -24,12 +23,11 @@ RIDGE = 10  # in labelled rows of average doubt
 class Aim(NamedTuple):
     favoured: int | None  # a class
     insists: bool  # that class is all that was asked for
+    at_mistakes: bool  # rows like an error group or a category were asked for
     chance: float  # 0 takes the rows of most worth; 1 draws rows in proportion to it
 
     def worth(self, probabilities: Doubles, keys: Keys) -> Doubles:
-        """The model's doubt, and its hope that the row is of the favoured class. `keys` seed
-        each row's luck.
-        """
+        """The model's doubt, and its hope of the favoured class. `keys` seed each row's luck."""
         second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
         value = doubt = 1 - (first - second)
         if self.favoured is not None:

@@ -11,8 +11,8 @@ from nextmove.base.arrays import Codes, Rows
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
 from nextmove.data.read import Source
-from nextmove.loop.bench import stored_setup
 from nextmove.loop.inputs import gather
+from nextmove.loop.rereading import stored_setup
 from nextmove.loop.teaching import with_feedback
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
