@@ -93,3 +93,8 @@ def test_texts_come_in_any_sequence(kind):
 def test_a_misspelt_parameter_is_named(options, hint):
     with pytest.raises(InputError, match=hint):
         Classifier(**options).fit(*table())
+
+
+def test_labels_that_would_be_read_as_one_are_refused():
+    with pytest.raises(InputError, match="differ only in the spaces"):
+        Classifier().fit(np.arange(60.0)[:, None], ["a", " a", "b"] * 20)

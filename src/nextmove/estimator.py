@@ -71,6 +71,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
         classes, codes = np.unique(y, return_inverse=True)
         names = [str(name) for name in classes]
+        if len({name.strip() for name in names}) < len(names):
+            raise InputError("Some labels differ only in the spaces around them. Strip them, or rename them.")
         if self.positive is not None and self.positive not in classes.tolist():
             raise unknown("class", str(self.positive), names)
         model = fit_model(

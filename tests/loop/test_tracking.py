@@ -122,7 +122,7 @@ def test_a_bad_store_or_a_missing_extra_is_refused_before_the_data_is_read(mlflo
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         server = f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}"
-        for uri in (server, "odd://store", "sqlite:///notes.txt", f"sqlite:///{Path.cwd()}"):
+        for uri in (server, "odd://store?password=secret", "sqlite:///notes.txt", f"sqlite:///{Path.cwd()}"):
             monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
             assert "Cannot use the MLflow store" in refusal()
     monkeypatch.setitem(sys.modules, "mlflow", None)

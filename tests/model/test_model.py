@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,31 @@ def test_trees_that_point_outside_themselves_are_refused(stored):
 
     with pytest.raises(nextmove.InputError, match="do not fit together"):
         nextmove.load(rewritten(stored, stretched))
+
+
+def assert_refused(parts, path):
+    nextmove.Model(parts).save(path)
+    with pytest.raises(nextmove.InputError, match="do not fit together"):
+        nextmove.load(path)
+
+
+def test_trees_that_run_into_each_other_are_refused(model, stored):
+    linear, bayes, boosted, voting = model.parts.ensemble.members
+    roots = boosted.forest.roots
+    for wrong in (roots[::-1], np.sort(np.append(roots, roots[0] + 1))):
+        trees = replace(boosted, forest=replace(boosted.forest, roots=wrong))
+        ensemble = replace(model.parts.ensemble, members=(linear, bayes, trees, voting))
+        assert_refused(replace(model.parts, ensemble=ensemble), stored)
+
+
+def test_a_block_that_has_lost_its_terms_is_refused(model, stored):
+    parts, weighting = model.parts, model.parts.ensemble.weighting
+    weighting = replace(weighting, term_scales=weighting.term_scales | {"words": np.zeros(0, np.float32)})
+    linear, bayes, *trees = parts.ensemble.members
+    cut = [replace(member, weights=member.weights[: weighting.size]) for member in (linear, bayes)]
+    terms = {name: keys for name, keys in parts.space.terms.items() if name != "words"}
+    ensemble = replace(parts.ensemble, weighting=weighting, members=(*cut, *trees))
+    assert_refused(replace(parts, ensemble=ensemble, space=replace(parts.space, terms=terms)), stored)
 
 
 def test_a_new_category_is_scored_and_flagged(model):

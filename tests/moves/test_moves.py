@@ -297,3 +297,11 @@ def test_a_column_is_still_read_when_more_rows_would_change_the_guess_of_its_kin
     assert len(nextmove.pick(pl.DataFrame({"place": ["north pole"], "size": [9.5]}))) == 1
     towns(480).with_columns(ward=pl.Series(["east", "west", "north"] * 160)).write_csv("train.csv")
     assert "Columns have changed since ('ward')" in cli("try", "weaker-regularisation").err
+
+
+@pytest.mark.parametrize("command", ["try", "apply"])
+def test_a_source_that_may_have_seen_the_rows_is_warned_of(weak, cli, command):
+    weak.model.save("same.nextmove")
+    nextmove.run(messages(60), recipe=WORDS_ALONE, workspace=None).model.save("other.nextmove")
+    assert "the gain is false" in cli(command, "transfer", "--pretrained", "same.nextmove").err
+    assert "the gain is false" not in cli(command, "transfer", "--pretrained", "other.nextmove").err

@@ -81,7 +81,7 @@ def test_transfer_is_measured_applied_and_travels_inside_the_model(cli, pretrain
 
 def test_run_never_downloads_and_offline_forbids_it(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(hub, "download", None)
-    monkeypatch.setattr("nextmove.loop.trying.download", None)
+    monkeypatch.setattr("nextmove.loop.readiness.download", None)
     recipe = Recipe(("text-embeddings",), text_model="nobody/absent", learners=(Linear(),))
     with pytest.raises(nextmove.InputError, match="nextmove fetch nobody/absent"):
         nextmove.run(reviews(40), recipe=recipe, workspace=None)

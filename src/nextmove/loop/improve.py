@@ -12,9 +12,10 @@ from nextmove.base.phrases import counted
 from nextmove.data.read import Source
 from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
+from nextmove.loop.readiness import can_be_ready, make_ready
 from nextmove.loop.run_result import Run
 from nextmove.loop.tracking import tracker
-from nextmove.loop.trying import can_be_ready, make_ready, opened_lab
+from nextmove.loop.trying import opened_lab
 from nextmove.moves.race import Race
 from nextmove.recipe.recipe import Recipe
 
@@ -69,9 +70,8 @@ def improve(
         except KeyboardInterrupt:
             if race.kept:
                 progress.notice("Storing the best so far. Interrupt again to give it up.")
-                progress.notice(
-                    f"Stored as run {logged(_stored(bench, race)).number}. Run `nextmove improve` to go on."
-                )
+                best = logged(_stored(bench, race))
+                progress.notice(f"Stored as run {best.number}. Run `nextmove improve` to go on.")
             raise
         return logged(_stored(bench, race))
 

@@ -144,4 +144,6 @@ def _log(mlflow: Any, experiment: str, number: int | None, summary: dict[str, An
 
 def _shown(cause: object) -> str:
     """Its first sentence, without the credentials that an address may hold."""
-    return re.split(r"\n|\. ", re.sub(r"://\S*@", "://…@", str(cause).strip()))[0].rstrip(".")
+    text = re.sub(r"://\S*@", "://…@", str(cause).strip())
+    text = re.sub(r"\?\w+=\S*", "?…", text)
+    return re.split(r"\n|\. ", text)[0].rstrip(".")

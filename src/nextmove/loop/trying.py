@@ -8,13 +8,13 @@ from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.phrases import flag
-from nextmove.data.dataset import Schema
 from nextmove.data.options import Listed, names_of
 from nextmove.data.read import Source
 from nextmove.diagnose.advice import Advice
 from nextmove.loop.advising import placed
 from nextmove.loop.bench import Bench, reopened
 from nextmove.loop.concluding import concluded
+from nextmove.loop.readiness import can_be_ready, make_ready, warn_if_related
 from nextmove.loop.run_result import Run
 from nextmove.loop.tracking import tracker
 from nextmove.loop.training import with_folds_for
@@ -22,11 +22,7 @@ from nextmove.moves.lab import Lab
 from nextmove.moves.measuring import best_first, measured, untried, with_control
 from nextmove.moves.move import Move
 from nextmove.moves.offers import BY_HAND, combined, named, offered
-from nextmove.networks.body import has_torch, require_torch
-from nextmove.networks.hub import download, is_at_hand
-from nextmove.recipe.recipe import Recipe
 from nextmove.report.moves import move_fields, move_lines, moves_from
-from nextmove.trials.bodies import find_body, needs, needs_torch
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.sizes import curve_sizes
 from nextmove.workspace.workspace import Workspace
@@ -71,6 +67,7 @@ def try_moves(
             named(name, method.recipe, method.features, pretrained) for name in dict.fromkeys(names_of(moves))
         ]
         _check_pretrained(pretrained, names_of(moves))
+        warn_if_related(pretrained, schema)
         lab = opened_lab(bench, method)
         listed = [] if wanted else [move for move in every if not _is_quick(lab, move, offline)]
         wanted = wanted or [move for move in every if move not in listed]
@@ -116,6 +113,7 @@ def apply(
     logged = tracker(mlflow)
     with reopened(workspace, run, data, jobs, test=test, add=add, cluster=cluster) as (bench, method):
         recipe = combined(names, method.recipe, method.features, pretrained)
+        warn_if_related(pretrained, method.data.schema)
         make_ready(recipe, method.data.schema, offline)
         split = with_folds_for(recipe, bench.split, bench.inputs.rows)
         bench = replace(bench, split=split, lineage=bench.lineage | {"applied": names})
@@ -133,27 +131,9 @@ def opened_lab(bench: Bench, method: RecipeMethod) -> Lab:
     sizes = [own[-1:] if method.recipe.trains_networks else own for own in sizes]
     if bench.runner.has(method, bench.split.folds, sizes):
         with progress.unseen() as advance:
-            lab.keep(
-                method.recipe,
-                bench.runner.submit(method, bench.split.folds, sizes, advance)()[-1],
-                lab.all_folds,
-            )
+            trials = bench.runner.submit(method, bench.split.folds, sizes, advance)()
+        lab.keep(method.recipe, trials[-1], lab.all_folds)
     return lab
-
-
-def make_ready(recipe: Recipe, schema: Schema, offline: bool) -> None:
-    """Download the networks that a recipe starts from, saying so first."""
-    if needs_torch(recipe, schema):
-        require_torch("That move")
-    for need in needs(recipe, schema):
-        if not offline and not is_at_hand(*need):
-            download(*need)
-        find_body(need)
-
-
-def can_be_ready(recipe: Recipe, schema: Schema, offline: bool) -> bool:
-    has_models = not offline or all(is_at_hand(*need) for need in needs(recipe, schema))
-    return has_models and (has_torch() or not needs_torch(recipe, schema))
 
 
 def _is_quick(lab: Lab, move: Move, offline: bool) -> bool:

@@ -26,6 +26,8 @@ def check_sound(parts: Parts) -> None:
         for keys in (lexicon.keys, lexicon.targets):
             _shaped(keys, np.uint64, len(lexicon.keys))
     features = extract_known(parts.no_rows(), parts.recipe, parts.space)
+    # A block with no terms of its own would number new ones, past the end of its weights.
+    _require(parts.space.terms.keys() == features.bags.keys())
     _shaped(parts.calibration.weights, np.float64, len(ensemble.members))
     _shaped(parts.calibration.offsets, np.float64, classes)
     _require(ensemble.classes == classes >= 2)
@@ -35,18 +37,15 @@ def check_sound(parts: Parts) -> None:
     outputs = 1 if classes == 2 else classes
     for member in ensemble.members:
         if isinstance(member, LinearMember):
-            _shaped(
-                member.weights, np.float32, _vector_size(ensemble.weighting, features), padded_width(outputs)
-            )
+            size = _vector_size(ensemble.weighting, features)
+            _shaped(member.weights, np.float32, size, padded_width(outputs))
         elif isinstance(member, BoostedMember):
             _shaped(member.start, np.float64, outputs)
             _check_forest(member.forest, _bin_count(ensemble.binning, features), outputs)
         elif isinstance(member, KernelMember):
-            _require(_vector_size(ensemble.weighting, features))
-            width = (
-                ensemble.weighting.coordinates(features, np.arange(0)).shape[1] if ensemble.weighting else 0
+            _shaped(
+                member.landmarks, np.float32, len(member.weights), _coordinates(ensemble.weighting, features)
             )
-            _shaped(member.landmarks, np.float32, len(member.weights), width)
         elif not isinstance(member, NetworkMember):
             _check_forest(member.forest, _bin_count(ensemble.binning, features), classes)
         if isinstance(member, KernelMember | NetworkMember):
@@ -71,6 +70,11 @@ def _vector_size(weighting: Weighting | None, features: Features) -> int:
     return weighting.size
 
 
+def _coordinates(weighting: Weighting | None, features: Features) -> int:
+    _require(_vector_size(weighting, features))
+    return weighting.coordinates(features, np.arange(0)).shape[1] if weighting else 0
+
+
 def _bin_count(binning: Binning | None, features: Features) -> int:
     if binning is None:
         raise ValueError("a forest has no binning")
@@ -92,9 +96,13 @@ def _check_forest(forest: Forest, columns: int, outputs: int) -> None:
     _shaped(forest.outputs, np.int32, entries)
     _shaped(forest.amounts, np.float32, entries)
     column, cut, left, _ = forest.nodes.T
-    is_split = (column >= 0) & (column < columns) & (left > np.arange(count)) & (left < count - 1)
-    _require(is_split | ((column == LEAF) & (cut >= 0) & (left <= entries)))
-    _require((forest.roots >= 0) & (forest.roots < count))
+    # Small trees are scored by another kernel, which takes a tree to be the nodes up to the next root.
+    sizes = np.diff(forest.roots, append=count)
+    _require((sizes > 0).all() and sizes.sum() == count)
+    tree_ends = np.repeat(forest.roots + sizes, sizes)
+    has_children = (left > np.arange(count)) & (left < tree_ends - 1)
+    is_split = (column >= 0) & (column < columns) & (cut <= np.iinfo(np.uint8).max) & has_children
+    _require((cut >= 0) & (is_split | ((column == LEAF) & (left <= entries))))
     _require((forest.outputs >= 0) & (forest.outputs < outputs))
 
 
