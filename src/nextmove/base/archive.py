@@ -97,11 +97,8 @@ def _pack(value: Any, tags: dict[type, str], arrays: dict[str, np.ndarray]) -> A
     if isinstance(value, Enum):
         return {tags[type(value)]: value.value}
     if is_dataclass(value):
-        return {
-            tags[type(value)]: {
-                one.name: _pack(getattr(value, one.name), tags, arrays) for one in fields(value)
-            }
-        }
+        packed = {one.name: _pack(getattr(value, one.name), tags, arrays) for one in fields(value)}
+        return {tags[type(value)]: packed}
     if isinstance(value, dict):
         return {"map": {name: _pack(item, tags, arrays) for name, item in value.items()}}
     if isinstance(value, tuple):

@@ -40,9 +40,12 @@ def flag(name: str, value: str) -> str:
     return f"{name} {shlex.quote(value)}"
 
 
+def flag_name(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
 def duration(seconds: float) -> str:
     """Of a rough estimate."""
-    count, unit = (
-        (seconds, "s") if seconds < 90 else (seconds / 60, "min") if seconds < 5400 else (seconds / 3600, "h")
-    )
+    unit, size = ("s", 1) if seconds < 90 else ("min", 60) if seconds < 5400 else ("h", 3600)
+    count = seconds / size
     return f"~{max(round(count, -1) if count > 25 else round(count), 1):.0f} {unit}"

@@ -53,8 +53,6 @@ def audit(
     from nextmove.loop.audit import audit
     from nextmove.loop.reporting import audit_keeper
 
-    keep_report, keywords = audit_keeper(output, workspace, data), flags.keywords(context)
-    for name in ("output", "examples", "details", "workspace"):
-        del keywords[name]
-    result = audit(**keywords)
+    keep_report = audit_keeper(output, workspace, data)
+    result = audit(**flags.keywords(context, "output", "examples", "details", "workspace"))
     print_result(result, as_json, details, keep_report(result.to_html(examples=examples)))

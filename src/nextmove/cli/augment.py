@@ -27,5 +27,5 @@ def augment(
     """Write examples of each augmentation, to look at."""
     from nextmove.loop.examples import augment
 
-    written = augment(**flags.keywords(context, but="workspace"))
+    written = augment(**flags.keywords(context, "workspace"))
     print_json(vars(written)) if as_json else print(written)

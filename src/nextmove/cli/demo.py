@@ -60,14 +60,8 @@ def demo(
         show("evaluate", fresh)
         show("export", folder / f"{own}.nextmove")
     print("", "━━ any model's predictions ".ljust(80, "━"), sep="\n")
-    show(
-        "audit",
-        _with_truth(predictions, fresh, folder / "to-audit.csv"),
-        "--label",
-        "truth",
-        "--predicted",
-        "label",
-    )
+    to_audit = _with_truth(predictions, fresh, folder / "to-audit.csv")
+    show("audit", to_audit, "--label", "truth", "--predicted", "label")
     show("runs")
     print("\nNow with your own data: nextmove run DATA")
 

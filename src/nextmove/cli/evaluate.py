@@ -36,7 +36,7 @@ def evaluate(
     """Measure a model on labelled data. It can fail a CI job."""
     from nextmove.loop.evaluate import evaluate
 
-    result = evaluate(**flags.keywords(context, but="details"))
+    result = evaluate(**flags.keywords(context, "details"))
     print_result(result, as_json, details)
     if result.gate and not result.gate.passed:
         raise Exit(1)

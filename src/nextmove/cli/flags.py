@@ -84,13 +84,16 @@ HumanLevel = Annotated[Number, Option(metavar="VALUE", help="The headline figure
 Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
 
 
-def keywords(context: Context, but: str | None = None) -> dict[str, Any]:
-    """A command's flags as the keywords of its Python function, which have the same names."""
+def keywords(context: Context, *own: str) -> dict[str, Any]:
+    """A command's flags as the keywords of its Python function, which have the same names.
+
+    Its `own` flags are left out.
+    """
     # A repeatable flag that was never given arrives as an empty tuple.
     given = {
         name: None if value == () else value
         for name, value in context.params.items()
-        if name not in ("as_json", but)
+        if name not in ("as_json", *own)
     }
     return given | ({"types": _parse_types(given["types"])} if "types" in given else {})
 

@@ -35,7 +35,7 @@ def monitor(
     """Look for drift and lost performance in new data, or in the server's log."""
     from nextmove.loop.monitor import monitor
 
-    result = monitor(**flags.keywords(context, but="fail_on_alarm"))
+    result = monitor(**flags.keywords(context, "fail_on_alarm"))
     if as_json:
         print_json(result.to_dict())
     else:

@@ -39,12 +39,9 @@ def pick(
         raise InputError("The picked rows are for a person to label, so they need a file. Give -o FILE.")
     table = pick(**flags.keywords(context))
     labels = table.to_series(LABEL_PLACE)
-    is_whole = labels.fill_null("").str.strip_chars().ne("").all()
-    task = (
-        f"Their labels were in the pool: check {labels.name!r}"
-        if is_whole
-        else f"Fill in the column {labels.name!r}"
-    )
+    task = f"Fill in the column {labels.name!r}"
+    if labels.fill_null("").str.strip_chars().ne("").all():
+        task = f"The pool had their labels, in the column {labels.name!r}"
     progress.notice(f"Wrote {counted(len(table), 'row')} to {output}. {task}.")
     progress.notice("Then, with any other flags that the run had:")
     progress.notice(f"  {command_to_add(output, workspace, run)}")

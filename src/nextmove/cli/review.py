@@ -44,9 +44,7 @@ def review(
     from nextmove.loop.noted import notes
     from nextmove.review.sitting import open_desk, serve, write_table
 
-    choice = {
-        name: own for name, own in flags.keywords(context).items() if name not in ("export", "port", "opens")
-    }
+    choice = flags.keywords(context, "export", "port", "opens")
     if export is not None:
         _refuse_others(context, {"workspace", *(("rows", "run") if rows else ("category",))}, choice)
         table = open_desk(**choice).table() if rows else notes(workspace, category=category)

@@ -71,4 +71,4 @@ def run(
     """Train a first model and measure it."""
     from nextmove.loop.run import run
 
-    print_run(run(**flags.keywords(context, but="details")), as_json, details)
+    print_run(run(**flags.keywords(context, "details")), as_json, details)

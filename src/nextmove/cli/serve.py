@@ -51,5 +51,5 @@ def serve(
             sys.stdout.flush()
 
     token = Path(token_file).read_text(errors="replace") if token_file else os.environ.get("NEXTMOVE_TOKEN")
-    given: dict[str, Any] = flags.keywords(context, but="token_file") | {"allow": tuple(allow or ())}
+    given: dict[str, Any] = flags.keywords(context, "token_file") | {"allow": tuple(allow or ())}
     serve(Settings(**given, token=token and token.strip()), announce, Terminal)

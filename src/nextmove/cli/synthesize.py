@@ -30,5 +30,5 @@ def synthesize(
     """Draw labelled characters from fonts, for OCR."""
     from nextmove.loop.examples import synthesize
 
-    written = synthesize(**flags.keywords(context, but="workspace"))
+    written = synthesize(**flags.keywords(context, "workspace"))
     print_json(vars(written)) if as_json else print(written)

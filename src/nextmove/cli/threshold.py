@@ -29,4 +29,4 @@ def threshold(
     """Set a new goal on a run, without training."""
     from nextmove.loop import threshold as step
 
-    print_run(step.threshold(**flags.keywords(context, but="details")), as_json, details)
+    print_run(step.threshold(**flags.keywords(context, "details")), as_json, details)

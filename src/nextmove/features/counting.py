@@ -58,9 +58,8 @@ def new_lexicon(data: Dataset, recipe: Recipe) -> Lexicon:
 
 def known_bags(data: Dataset, recipe: Recipe, space: Space) -> dict[str, Bag]:
     texts = Texts(data, space.lexicon, recipe.reach)
-    builders = _count_terms(texts, recipe, space.term_ids, texts.runs()) | _count_facts(
-        data, recipe, space.term_ids
-    )
+    builders = _count_terms(texts, recipe, space.term_ids, texts.runs())
+    builders |= _count_facts(data, recipe, space.term_ids)
     return {name: builder.finish() for name, builder in builders.items()}
 
 

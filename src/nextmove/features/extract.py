@@ -55,11 +55,8 @@ def extract_training(
         made = new_bags(data, replace(recipe, features=lacking), executor, lexicon, copies.most)
         bags, terms = bags | made[0], terms | made[1]
     dense |= dense_blocks(data, lacking, dict(bodies), executor, cache)
-    bags, terms, dense = (
-        _only(recipe.features, bags),
-        _only(recipe.features, terms),
-        _only(recipe.features, dense),
-    )
+    bags, terms = _only(recipe.features, bags), _only(recipe.features, terms)
+    dense = _only(recipe.features, dense)
     keys = _level_keys(data, recipe)
     vocabulary = Vocabulary()
     levels = vocabulary.add(keys.ravel()).reshape(keys.shape)
@@ -96,9 +93,8 @@ def _level_keys(data: Dataset, recipe: Recipe) -> Keys:
     columns = _category_columns(data, recipe)
     if not columns:
         return np.empty((0, len(data)), np.uint64)
-    keys = hash_strings(pl.concat([data.frame[column.name] for column in columns])).reshape(
-        len(columns), len(data)
-    )
+    cells = pl.concat([data.frame[column.name] for column in columns])
+    keys = hash_strings(cells).reshape(len(columns), len(data))
     salts = chain(START, np.arange(len(columns), dtype=np.uint64))
     return np.asarray(chain(salts[:, None], keys))
 

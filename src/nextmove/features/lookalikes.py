@@ -50,15 +50,8 @@ _LOOKALIKES = {
     "y": "уγү",
     "z": "ζ",
 }
-_INVISIBLE = [
-    0xAD,
-    0x34F,
-    0x180E,
-    *range(0x200B, 0x2010),
-    *range(0x202A, 0x202F),
-    *range(0x2060, 0x2065),
-    0xFEFF,
-]
+_INVISIBLE = [0xAD, 0x34F, 0x180E, 0xFEFF]
+_INVISIBLE += [*range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x2065)]
 
 
 def _tables() -> tuple[Points, Bytes]:

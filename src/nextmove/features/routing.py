@@ -137,9 +137,7 @@ def _envelope(firsts: pl.DataFrame) -> pl.DataFrame:
 
 def _seconds(stamps: pl.Expr) -> pl.Expr:
     """Null without a zone that is a number or GMT."""
-    plain = stamps.str.replace(r"(:\d\d) +(?:gmt|utc?)\b", "$1 +0000").str.replace(
-        f"^.*?{STAMP}.*$", "$1 $2 $3 $4 $5"
-    )
-    return plain.str.to_datetime("%d %b %Y %H:%M %z", strict=False, time_zone="UTC", cache=False).dt.epoch(
-        "s"
-    )
+    zoned = stamps.str.replace(r"(:\d\d) +(?:gmt|utc?)\b", "$1 +0000")
+    plain = zoned.str.replace(f"^.*?{STAMP}.*$", "$1 $2 $3 $4 $5")
+    times = plain.str.to_datetime("%d %b %Y %H:%M %z", strict=False, time_zone="UTC", cache=False)
+    return times.dt.epoch("s")

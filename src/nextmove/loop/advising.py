@@ -31,22 +31,19 @@ def next_moves(
     if outcome.rivals:
         lab.keep(method.with_learners(outcome.rivals.learners).recipe, outcome.rivals.trial, lab.enough_folds)
     changes, recipe = offered(method.recipe, method.features), method.recipe
-    fit = sum(lab.costs.fit(one, recipe, lab.training_rows(lab.all_folds)) for one in recipe.learners)
-    allowance = (
-        min(max(LEAST_ALLOWANCE, ALLOWED_FITS * fit), MOST_ALLOWANCE)
-        if measures and not recipe.trains_networks
-        else 0
-    )
-    # Each takes about one trial, and only wrong labels are rare enough to be worth that at any size.
+    fit = lab.fit_seconds(recipe)
+    allowance = 0.0
+    if measures and not recipe.trains_networks:
+        allowance = min(max(LEAST_ALLOWANCE, ALLOWED_FITS * fit), MOST_ALLOWANCE)
+    # Each takes about one trial, and that for wrong labels is the last to be given up.
     if 4 * len(lab.enough_folds) * fit <= allowance:
         moves += [*class_move(lab, result), *label_move(lab, result)]
     elif len(lab.enough_folds) * fit <= allowance:
         moves += label_move(lab, result)
     chosen = affordable(lab, changes, lab.enough_folds, allowance)
     moves += measured(lab, bench.goal, chosen, lab.enough_folds)
-    return best_first(
-        placed([*moves, *(untried(lab, move) for move in changes if move not in chosen)], bench.store)
-    )
+    moves += [untried(lab, move) for move in changes if move not in chosen]
+    return best_first(placed(moves, bench.store))
 
 
 def placed(moves: list[Advice], store: Workspace | None) -> list[Advice]:

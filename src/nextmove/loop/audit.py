@@ -59,10 +59,9 @@ def audit(
         raise InputError(
             "Give either --score COL (the positive class's score) or --predicted COL (the label given)."
         )
-    if not score and (
-        unfit := wish.numbers.keys() - {"prevalence"} or wish.metric is Metric.AVERAGE_PRECISION
-    ):
-        what = "average precision" if unfit is True else "a goal or an unsure band"
+    has_goal = bool(wish.numbers.keys() - {"prevalence"})
+    if not score and (has_goal or wish.metric is Metric.AVERAGE_PRECISION):
+        what = "a goal or an unsure band" if has_goal else "average precision"
         raise InputError(f"--predicted has no scores, and {what} needs them. Give --score COL instead.")
     kinds = {column: "number" if score else "text"} | (types or {})
     reading = ReadOptions(
@@ -85,11 +84,8 @@ def audit(
     rows = replace(without_columns(rows, [values.name]), labels=truth)
     rows = replace(rows, schema=replace(rows.schema, classes=classes))
     if not usable.all():
-        choices.append(
-            Choice(
-                "missing", f"left out {counted(int((~usable).sum()), 'row')} with no value in {values.name!r}"
-            )
-        )
+        missing = counted(int((~usable).sum()), "row")
+        choices.append(Choice("missing", f"left out {missing} with no value in {values.name!r}"))
         rows, truth = part_of(rows, np.flatnonzero(usable)), truth[usable]
     class_rows = tuple(np.bincount(truth, minlength=len(classes)).tolist())
     if np.count_nonzero(class_rows) < 2:

@@ -3,6 +3,7 @@
 import math
 
 from nextmove.base.errors import InputError
+from nextmove.base.phrases import flag_name
 from nextmove.metrics.gate import FIGURES, Bar
 from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric
 
@@ -13,7 +14,7 @@ def given_bars(goal: Goal, **levels: float | None) -> list[Bar]:
     for name, level in levels.items():
         if level is None:
             continue
-        flag, metric = "--" + name.replace("_", "-"), goal.metric if name == "target" else FIGURES[Aim(name)]
+        flag, metric = flag_name(name), goal.metric if name == "target" else FIGURES[Aim(name)]
         if name != "target" and goal.positive is None:
             raise InputError(f"{flag} needs two classes, and the model has more. Use --target.")
         is_cost = metric is Metric.COST

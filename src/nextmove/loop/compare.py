@@ -33,10 +33,8 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
             f"Run {before} has the classes {listing(old['classes'])}, and run {after} has "
             f"{listing(new['classes'])}. Compare runs on the same data."
         )
-    classes, rows = (
-        new["classes"],
-        _shared(held_part(runs[0], "validation"), held_part(runs[1], "validation"), _is_one_table(old, new)),
-    )
+    held_before, held_after = (held_part(one, "validation") for one in runs)
+    classes, rows = new["classes"], _shared(held_before, held_after, _is_one_table(old, new))
     if len(rows) < FEWEST_ROWS:
         raise InputError(
             f"Runs {before} and {after} validated only {len(rows)} of the same rows, and comparing takes "
@@ -78,10 +76,10 @@ def _is_one_table(old: dict[str, Any], new: dict[str, Any]) -> bool:
     return bool(is_same and old["reading"] != new["reading"])
 
 
-def _shared(old: pl.DataFrame, new: pl.DataFrame, is_one_file: bool) -> pl.DataFrame:
+def _shared(old: pl.DataFrame, new: pl.DataFrame, is_one_table: bool) -> pl.DataFrame:
     """By content. Where the runs read different columns of one file, by id."""
     found = [new.head(0)]
-    for name in ["key"] * ("key" in old and "key" in new) + ["id"] * is_one_file:
+    for name in ["key"] * ("key" in old and "key" in new) + ["id"] * is_one_table:
         one, other = (own.with_columns(turn=pl.int_range(pl.len()).over(name)) for own in (new, old))
         found.append(one.join(other, [name, "turn"], suffix=" before", maintain_order="left"))
         if len(found[-1]) >= FEWEST_ROWS:

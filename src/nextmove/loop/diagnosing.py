@@ -16,9 +16,8 @@ from nextmove.trials.runner import Method, Runner
 from nextmove.trials.screening import lacking_kinds
 from nextmove.trials.splits import Split
 
-MOST_RESCORED = (
-    150_000  # rows; of more, only those that the folds and the test scored have their labels checked
-)
+# Of more rows, only those that the folds and the test scored have their labels checked.
+MOST_RESCORED = 150_000
 
 
 def with_diagnostics(

@@ -81,12 +81,9 @@ def evaluate(
     facts = Facts(schema.source, schema.label, schema.classes, rows.class_rows, rows.unlabelled, rows.choices)
     predictions = model_predictions(found.model, rows, jobs)
     diagnosis = diagnose(facts, Evidence(predictions), goal, parts.decision)
-    return Evaluation(
-        with_samples_told(
-            replace(diagnosis, groups=error_groups(rows, np.arange(len(rows)), predictions, diagnosis.main))
-        ),
-        check_bars(bars, diagnosis.card, predictions, rows.unreadable) if bars else None,
-    )
+    groups = error_groups(rows, np.arange(len(rows)), predictions, diagnosis.main)
+    gate = check_bars(bars, diagnosis.card, predictions, rows.unreadable) if bars else None
+    return Evaluation(with_samples_told(replace(diagnosis, groups=groups)), gate)
 
 
 def model_predictions(model: Model, data: Dataset, jobs: int | None) -> Predictions:

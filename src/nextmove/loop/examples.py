@@ -63,9 +63,8 @@ def augment(
         names = list(dict.fromkeys(names_of(ways))) or augmentations_for(rows.schema)
         check_augmentations(names, rows.schema)
         shuffled = np.random.default_rng(seed).permutation(len(rows))
-        chosen = shuffled[
-            np.argsort(occurrence(rows.truth[shuffled].astype(np.int64)), kind="stable")[:count]
-        ]
+        turns = occurrence(rows.truth[shuffled].astype(np.int64))
+        chosen = shuffled[np.argsort(turns, kind="stable")[:count]]
         keys, counts = row_keys(rows), np.bincount(chosen, minlength=len(rows))
         parts = {"original": part_of(rows, np.sort(chosen))}
         parts |= {name: altered_rows(rows, counts, (name,), keys, seed) for name in names}
@@ -110,10 +109,8 @@ def synthesize(
     seed: int = 0,
 ) -> Written:
     """A folder a character, which `run --add` takes. `examples.csv` in it names each file and its label."""
-    style, classes = (
-        Style(),
-        list(dict.fromkeys("".join(normalize("NFC", characters or "0123456789").split()))),
-    )
+    style = Style()
+    classes = list(dict.fromkeys("".join(normalize("NFC", characters or "0123456789").split())))
     if like is not None:
         real = read_training(like)
         if not (images := [column.name for column in real.schema.columns if column.kind is Kind.IMAGE]):

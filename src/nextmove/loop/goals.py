@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
+from nextmove.base.phrases import flag_name
 from nextmove.data.labels import match_class
 from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric
 
@@ -57,20 +58,18 @@ class Wish:
         for name, level in self.references.items():
             if level > 1 and (self.aim is not Aim.COSTS or self.metric):
                 raise InputError(
-                    f"{_flag(name)} is {level:g}. Give a value from 0 to 1, such as 0.9 for 90%."
+                    f"{flag_name(name)} is {level:g}. Give a value from 0 to 1, such as 0.9 for 90%."
                 )
 
     def for_classes(self, classes: tuple[str, ...], class_rows: tuple[int, ...]) -> tuple[Goal, list[Choice]]:
         positive = None if self.positive is None else classes.index(match_class(self.positive, classes))
         choices = []
         if len(classes) > 2:
-            if needs_two := [
-                *(name for name in self.numbers if name != "unsure"),
-                *["positive"] * (positive is not None),
-            ]:
-                raise InputError(
-                    f"{_flag(needs_two[0])} needs two classes, and there are {len(classes)}. Leave it out."
-                )
+            needs_two = [name for name in self.numbers if name != "unsure"]
+            needs_two += ["positive"] * (positive is not None)
+            if needs_two:
+                unfit = flag_name(needs_two[0])
+                raise InputError(f"{unfit} needs two classes, and there are {len(classes)}. Leave it out.")
         elif positive is None:
             positive = min(
                 (1, 0), key=lambda at: (class_rows[at], classes[at].casefold() not in _USUALLY_POSITIVE)
@@ -107,10 +106,6 @@ def with_metric(goal: Goal, metric: Metric | None, classes: int) -> Goal:
     return replace(goal, metric=metric or goal.metric)
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _checked(name: str, given: object, any_threshold: bool) -> float:
     try:
         value = float(given)  # type: ignore[arg-type]
@@ -119,10 +114,8 @@ def _checked(name: str, given: object, any_threshold: bool) -> float:
     if name in ("cost_fp", "cost_fn"):
         valid, wanted = 1e-100 < value < 1e100, "a cost above 0"
     elif name == "threshold":
-        valid, wanted = (
-            math.isfinite(value) if any_threshold else 0 <= value <= 1,
-            "a probability from 0 to 1",
-        )
+        valid = math.isfinite(value) if any_threshold else 0 <= value <= 1
+        wanted = "a probability from 0 to 1"
     elif name in REFERENCES:
         valid, wanted = 0 <= value < math.inf, "a value of the headline metric, such as 0.9"
     elif name == "unsure":
@@ -134,7 +127,7 @@ def _checked(name: str, given: object, any_threshold: bool) -> float:
         if value in (0, 1) and name != "prevalence":
             wanted += ": no number of rows can promise perfection"
     if not valid:
-        raise InputError(f"{_flag(name)} is {given}. Give {wanted}.")
+        raise InputError(f"{flag_name(name)} is {given}. Give {wanted}.")
     return value
 
 
@@ -145,7 +138,7 @@ def _aim(numbers: dict[str, float]) -> Aim:
     given = [name for name in aims if name in numbers]
     if len(given) > 1:
         raise InputError(
-            f"{' and '.join(map(_flag, given))} are conflicting goals: each sets the one threshold. "
+            f"{' and '.join(map(flag_name, given))} are conflicting goals: each sets the one threshold. "
             "Give one, and read the other off the trade-off table."
         )
     aim = aims[given[0]] if given else Aim.BEST

@@ -49,9 +49,8 @@ def estimator_method(estimator: Any, source: Any, reading: ReadOptions, data: Da
 
     if isinstance(estimator, type):
         raise InputError(f"estimator= is a class. Pass an instance: {estimator.__name__}().")
-    if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params")) or is_regressor(
-        estimator
-    ):
+    is_estimator = all(hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
+    if not is_estimator or is_regressor(estimator):
         raise InputError("estimator= must be a scikit-learn classifier, or a pipeline that ends in one.")
     if any(column.kind is Kind.IMAGE for column in data.schema.columns):
         raise InputError(

@@ -78,15 +78,12 @@ def export(path: Location, *, workspace: Location = DEFAULT_WORKSPACE, run: int 
 def check_output(output: Path, inputs: Iterable[Path], workspace: Location) -> None:
     """Refuse to write over an input, over what any run was trained on, or among the stored runs."""
     resolved = output.resolve()
-    for folder in resolved.parents:
-        if (folder / WORKSPACE_MARKER).exists() and resolved.relative_to(folder).parts[0] in (
-            WORKSPACE_MARKER,
-            "runs",
-        ):
+    for folder in (folder for folder in resolved.parents if (folder / WORKSPACE_MARKER).exists()):
+        if resolved.relative_to(folder).parts[0] in (WORKSPACE_MARKER, "runs"):
             raise InputError(
                 f"{output} is part of a workspace's runs, which never change. Write somewhere else."
             )
-        if (folder / WORKSPACE_MARKER).exists() and resolved.name in (LIVE, DATABASE):
+        if resolved.name in (LIVE, DATABASE):
             raise InputError(f"{output} is one of a workspace's own files. Write somewhere else.")
     if not output.is_file():
         return

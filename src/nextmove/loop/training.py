@@ -120,11 +120,8 @@ def measure_recipe(
     model = Model(
         Parts(data.schema, recipe, method.features.space, ensemble, outcome.calibration, goal, decision)
     )
-    return (
-        replace(outcome, choices=_model_choices(recipe, screening, outcome.influence, len(data))),
-        method,
-        model,
-    )
+    choices = _model_choices(recipe, screening, outcome.influence, len(data))
+    return replace(outcome, choices=choices), method, model
 
 
 def measure(
@@ -147,11 +144,8 @@ def measure(
     def assessed(trial: Trial) -> tuple[Blend, Step]:
         blend, validation = assess(trial.validation, labels, units)
         validation = replace(validation, over_time=split.by_time)
-        return blend, Step(
-            round(trial.training_rows),
-            calibrated(blend.calibration, trial.training, labels, units),
-            validation,
-        )
+        training = calibrated(blend.calibration, trial.training, labels, units)
+        return blend, Step(round(trial.training_rows), training, validation)
 
     with progress.stage("Training", sum(map(sum, sizes + sealed_sizes)) + len(units)) as advance:
         # All are queued at once, longest first, so that no core waits for a phase to end.

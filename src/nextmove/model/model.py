@@ -194,8 +194,6 @@ def _new_categories(data: Dataset, features: Features) -> pl.Series:
         value = data.frame[row, name]
         notes.setdefault(row, []).append(f"{name} is {'empty' if value is None else repr(value)}")
     column = _nothing(len(data)).alias("note")
-    return (
-        column.scatter(list(notes), [f"not seen in training: {', '.join(own)}" for own in notes.values()])
-        if notes
-        else column
-    )
+    if not notes:
+        return column
+    return column.scatter(list(notes), [f"not seen in training: {', '.join(own)}" for own in notes.values()])

@@ -78,26 +78,13 @@ def word_moves(recipe: Recipe, features: Features) -> Iterator[Move]:
             (features.data.frame[name].str.len_bytes() > 2 * opening).to_numpy().mean() for name in texts
         ]
         if max(shares) > 0.2:
-            yield Move(
-                "read-further",
-                "characters from more of each text",
-                replace(recipe, opening=3 * opening),
-                0.02,
-            )
+            further = replace(recipe, opening=3 * opening)
+            yield Move("read-further", "characters from more of each text", further, 0.02)
     if features.bags:
         idf, lean = recipe.settled()[1], recipe.bayes_power
-        for name, title, changed in (
-            (
-                "telling-words",
-                "weigh telling words more",
-                replace(recipe, bayes_power=min(round(lean + 0.3, 2), 2)),
-            ),
-            (
-                "even-words",
-                "weigh telling words less",
-                replace(recipe, bayes_power=max(round(lean - 0.3, 2), 0)),
-            ),
-            ("rare-words", "weigh rare words more", replace(recipe, idf_power=min(round(idf + 0.4, 2), 2))),
-            ("common-words", "weigh rare words less", replace(recipe, idf_power=max(round(idf - 0.4, 2), 0))),
-        ):
-            yield Move(name, title, changed, 0.005)
+        more_lean, less_lean = min(round(lean + 0.3, 2), 2), max(round(lean - 0.3, 2), 0)
+        more_idf, less_idf = min(round(idf + 0.4, 2), 2), max(round(idf - 0.4, 2), 0)
+        yield Move("telling-words", "weigh telling words more", replace(recipe, bayes_power=more_lean), 0.005)
+        yield Move("even-words", "weigh telling words less", replace(recipe, bayes_power=less_lean), 0.005)
+        yield Move("rare-words", "weigh rare words more", replace(recipe, idf_power=more_idf), 0.005)
+        yield Move("common-words", "weigh rare words less", replace(recipe, idf_power=less_idf), 0.005)

@@ -35,18 +35,8 @@ def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
         if isinstance(forecast, Skip):
             # Rows that are too few for a forecast are too few for a model.
             cost, note = f"label {counted(3 * result.facts.rows, 'row')}", f"No forecast. {forecast.reason}"
-            yield Advice(
-                "more-data",
-                "4× the data",
-                Basis.FORECAST,
-                None,
-                False,
-                cost,
-                PICK,
-                USUAL_GAIN * result.card.room,
-                None,
-                note,
-            )
+            advice = Advice("more-data", "4× the data", Basis.FORECAST, None, False, cost, PICK)
+            yield replace(advice, expected=USUAL_GAIN * result.card.room, note=note)
         return
     step = forecast.steps[-1]
     more = step.factor - 1

@@ -39,10 +39,11 @@ class Lab:
     def keep(self, recipe: Recipe, trial: Trial, folds: Folds) -> None:
         """Take in a trial at the full size, made here or elsewhere."""
         for place, fold in enumerate(folds):
-            validated, trained = ((own, own.folds == place) for own in (trial.validation, trial.training))
-            rows = validated[0].rows[validated[1]], trained[0].rows[trained[1]]
+            validation, training = trial.validation, trial.training
+            is_validated, is_trained = validation.folds == place, training.folds == place
+            rows = validation.rows[is_validated], training.rows[is_trained]
             for at, learner in enumerate(recipe.learners):
-                scores = validated[0].values[at, validated[1]], trained[0].values[at, trained[1]]
+                scores = validation.values[at, is_validated], training.values[at, is_trained]
                 self._fits[self._context(recipe), learner, fold] = _Fit(rows, scores)
 
     def method_for(self, recipe: Recipe) -> RecipeMethod:
@@ -89,6 +90,10 @@ class Lab:
 
     def training_rows(self, folds: Folds) -> float:
         return float(np.mean([len(self.split.folds[at].training) for at in folds]))
+
+    def fit_seconds(self, recipe: Recipe) -> float:
+        """Of one core, for all its learners on one fold."""
+        return sum(self.costs.fit(one, recipe, self.training_rows(self.all_folds)) for one in recipe.learners)
 
     def seconds(self, recipe: Recipe, folds: Folds) -> tuple[float, float]:
         """Of one core, for `held_out`: to make the features that are lacking, and for the rest."""

@@ -1,7 +1,7 @@
 """Measure changes to a recipe, as many as there is time for, and say which to recommend."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nextmove.base.phrases import duration
 from nextmove.base.workers import threads
@@ -44,11 +44,9 @@ def _merit(gain: Gain | None, saved: tuple[float, float], before: Judgement) -> 
     if gain is None:
         return hint
     trust = doubt**2 / (doubt**2 + standard_error(gain) ** 2 + 1e-12)
-    # Most moves gain next to nothing, so the best-looking of many is mostly lucky, unless it stands well
-    # clear.
-    clarity = (
-        max(abs(gain.value) / (standard_error(gain) + 1e-12), abs(saved[0]) / (saved[1] + 1e-12) / 1.5) ** 2
-    )
+    # Most moves gain next to nothing, so the best-looking of many is mostly lucky unless it stands clear.
+    errors = abs(gain.value) / (standard_error(gain) + 1e-12), abs(saved[0]) / (saved[1] + 1e-12) / 1.5
+    clarity = max(errors) ** 2
     merit = trust * gain.value + (1 - trust) * hint
     return merit * clarity / (clarity + SCEPTICISM) if merit > 0 else merit
 
@@ -98,18 +96,8 @@ def _advice(lab: Lab, found: Measurement, seconds: float, tried: int, control: f
     if is_real and gain and move.recipe.augment != lab.method.recipe.augment and gain.value <= control:
         is_real, note = False, "Noise gains as much."
     cost, command = duration(applying_seconds(lab, move)), f"nextmove apply {move.id}"
-    return Advice(
-        move.id,
-        move.title,
-        Basis.MEASURED,
-        gain,
-        is_real,
-        cost,
-        command,
-        found.merit,
-        round(seconds, 2),
-        note,
-    )
+    advice = Advice(move.id, move.title, Basis.MEASURED, gain, is_real, cost, command)
+    return replace(advice, expected=found.merit, seconds=round(seconds, 2), note=note)
 
 
 def untried(lab: Lab, move: Move) -> Advice:
@@ -121,26 +109,14 @@ def untried(lab: Lab, move: Move) -> Advice:
     if needs_torch(move.recipe, schema) and not has_torch():
         note = f"It needs torch: {TORCH_REMEDY}."
     command = f"nextmove try {move.id}"
-    return Advice(
-        move.id,
-        move.title,
-        Basis.UNTRIED,
-        None,
-        False,
-        duration(seconds),
-        command,
-        None,
-        round(seconds, 2),
-        note,
-    )
+    advice = Advice(move.id, move.title, Basis.UNTRIED, None, False, duration(seconds), command)
+    return replace(advice, seconds=round(seconds, 2), note=note)
 
 
 def applying_seconds(lab: Lab, move: Move) -> float:
     recipe = move.recipe
     fits = len(lab.enough_folds) + 2.5 if recipe.trains_networks else 15
-    fitting = fits * sum(
-        lab.costs.fit(one, recipe, lab.training_rows(lab.all_folds)) for one in recipe.learners
-    )
+    fitting = fits * lab.fit_seconds(recipe)
     return (lab.costs.features(recipe, lab.method.recipe) + fitting) / CORES + 2
 
 

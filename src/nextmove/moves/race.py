@@ -32,9 +32,8 @@ class Race:
     kept: list[Measurement] = field(default_factory=list)
     tried: list[Measurement] = field(default_factory=list)
     ran_out: bool = False  # of time, with moves left
-    _seen: dict[str, int] = field(
-        default_factory=dict
-    )  # by id, how many moves had been kept when it was tried
+    # By a move's id, how many moves had been kept when it was tried.
+    _seen: dict[str, int] = field(default_factory=dict)
     # Seconds taken and seconds expected, for making features and for fitting. They start at one to one.
     _paces: tuple[list[float], list[float]] = field(default_factory=lambda: ([2.0, 2.0], [0.5, 0.5]))
 
@@ -49,9 +48,8 @@ class Race:
 
     @property
     def _is_perfect(self) -> bool:
-        return (
-            judge(self.goal, self.lab.held_out(self.lab.method.recipe, self.lab.all_folds)).card.mistakes == 0
-        )
+        held_out = self.lab.held_out(self.lab.method.recipe, self.lab.all_folds)
+        return judge(self.goal, held_out).card.mistakes == 0
 
     def _next(self) -> Move | None:
         """The most promise for its time. A move that lost gets another turn only after much has changed."""
@@ -59,10 +57,8 @@ class Race:
         self.ran_out = False
         for move in offered(method.recipe, method.features):
             since, won = len(self.kept) - self._seen.get(move.id, -99), [one.move.id for one in self.kept]
-            is_open = since > 2 or (
-                move.id in won and since > 0 and won[self._seen[move.id] :][:1] == [move.id]
-            )
-            if is_open and not move.is_control and self.is_possible(move.recipe):
+            won_last_time = since > 0 and move.id in won and won[self._seen[move.id]] == move.id
+            if (since > 2 or won_last_time) and not move.is_control and self.is_possible(move.recipe):
                 if not self._has_time(move.recipe):
                     self.ran_out = True
                     continue
@@ -120,10 +116,6 @@ class Race:
 
     def seconds_to_finish(self, recipe: Recipe) -> float:
         lab, (taken, guess) = self.lab, self._paces[1]
-        fit = sum(lab.costs.fit(one, recipe, lab.training_rows(lab.all_folds)) for one in recipe.learners)
+        fitting = FITS_TO_FINISH * lab.fit_seconds(recipe) / min(self.cores, 2) * taken / guess
         cells = len(lab.method.data) * (len(lab.method.data.schema.columns) + lab.runner.classes)
-        return (
-            FITS_TO_FINISH * fit / min(self.cores, 2) * taken / guess
-            + SECONDS_TO_FINISH
-            + CHECKS_A_CELL * cells
-        )
+        return fitting + SECONDS_TO_FINISH + CHECKS_A_CELL * cells
