@@ -17,6 +17,7 @@ from nextmove.moves import race
 from nextmove.moves.offers import offered
 from nextmove.recipe.forms import from_plain, to_plain
 from nextmove.recipe.recipe import Boosting, Kernel, Linear, NaiveBayes, Recipe
+from nextmove.review.sitting import open_desk
 from nextmove.trials import runner
 from nextmove.trials.methods import recipe_method
 
@@ -305,3 +306,18 @@ def test_a_source_that_may_have_seen_the_rows_is_warned_of(weak, cli, command):
     nextmove.run(messages(60), recipe=WORDS_ALONE, workspace=None).model.save("other.nextmove")
     assert "the gain is false" in cli(command, "transfer", "--pretrained", "same.nextmove").err
     assert "the gain is false" not in cli(command, "transfer", "--pretrained", "other.nextmove").err
+
+
+def test_a_run_whose_folds_were_cut_goes_through_the_loop_beside_one_that_kept_them(weak, monkeypatch):
+    monkeypatch.setattr("nextmove.loop.training.PLENTY_VALIDATED", 150)
+    monkeypatch.setattr("nextmove.loop.training.PLENTY_MINORITY", 50)
+    monkeypatch.setattr("nextmove.loop.diagnosing.MOST_RESCORED", 0)
+    (tried,) = nextmove.try_moves("pairs").moves
+    applied = nextmove.apply("pairs")
+    contrast = nextmove.compare(1, 2).to_dict()
+    assert len(weak.held_out) == 400 and contrast["rows"] == len(applied.held_out) == 160
+    assert tried.recommended and contrast["gain"]["value"] == pytest.approx(tried.gain.value, abs=0.1)
+    assert "sample of 160 rows" in applied.to_text()
+    assert nextmove.threshold(min_recall=0.9).held_out["key"].equals(applied.held_out["key"])
+    assert len(nextmove.improve(60, offline=True).held_out) == 160
+    assert open_desk(run=1).deck.cards
