@@ -26,7 +26,7 @@ from nextmove.recipe.recipe import LEARNERS, Recipe
 PLAN_CLASSES: dict[str, type] = {"recipe": Recipe, **LEARNERS, "goal": Goal, "metric": Metric, "aim": Aim}
 MODEL_FILE = Format(
     "model",
-    2,
+    3,
     {
         **PLAN_CLASSES,
         "model": Parts,

@@ -14,7 +14,7 @@ from nextmove.model.file import PLAN_CLASSES
 
 GROUNDS_FILE = Format(
     "grounds",
-    2,
+    3,
     {
         **PLAN_CLASSES,
         "facts": Facts,
