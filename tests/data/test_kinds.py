@@ -1,9 +1,12 @@
 from datetime import datetime
+from decimal import Decimal
 
+import numpy as np
 import pytest
 
 from nextmove.base.errors import InputError
 from nextmove.data.dataset import Kind
+from nextmove.data.guessing import ROWS_A_NAME
 from nextmove.data.read import ReadOptions, read_labelled, read_training, stream_inputs
 
 MANY = [str(n) for n in range(100)]
@@ -88,6 +91,14 @@ def test_a_lone_input_of_short_repeated_phrases_is_text():
     assert data.schema.columns[0].kind is Kind.TEXT
 
 
+@pytest.mark.parametrize(("repeats", "kind"), [(ROWS_A_NAME - 1, Kind.TEXT), (ROWS_A_NAME, Kind.CATEGORY)])
+def test_two_words_that_recur_often_are_a_name(repeats, kind):
+    towns = [
+        f"{start} {end}" for start in ("port", "new", "east", "saint") for end in map("v{}".format, MANY)
+    ]
+    assert read(towns * repeats).schema.columns[0].kind is kind
+
+
 def test_categories_have_one_spelling():
     cells = ["True", " TRUE", "1.0", "1", "None", "NA", "?", "", "Cafe\u0301", "CAFÉ", "a  b", "007"]
     expected = ["true", "true", "1", "1", "none", "na", None, None, "café", "café", "a b", "007"]
@@ -153,6 +164,30 @@ def test_real_numbers_have_no_spelling():
     schema = read(["1,5", "2"]).schema
     assert score([1.234, 2], schema).frame["x"].to_list() == [1.234, 2]
     assert score([1.234, "?"], schema).frame["x"].to_list() == [1.234, None]
+    assert score([Decimal("1.234")], schema).frame["x"].to_list() == [1.234]
+
+
+def test_a_point_among_whole_numbers_may_mark_thousands():
+    schema = read(["20000", "900000"]).schema
+    errors = score(["108.322", "20.000", "950"], schema).errors
+    assert all("--type x=decimal-comma" in error for error in errors[:2]) and errors[2] is None
+    with pytest.raises(InputError, match=r"'108\.322' in column 'x' can be read in two ways"):
+        read_labelled(table(["108.322"]), schema)
+    (told,) = stream_inputs(table(["108.322"]), schema, ReadOptions(kinds={"x": "decimal-comma"}))
+    assert told.frame["x"][0] == 108_322
+    for cells, first in [
+        (["108.322", "1.250.000"], 108_322),
+        (["108.322", "7.5"], 108.322),
+        ([108.322], 108.322),
+        (["5.000", "12.000"], 5),
+    ]:
+        assert score(cells, schema).frame["x"][0] == first
+
+
+def test_only_the_column_of_whole_numbers_is_in_doubt():
+    schema = read(["1.5", "2"], y=["1", "2"], z=["1", "2"]).schema
+    (batch,) = stream_inputs(table(["1.234", "2"], y=["1", "5.000"], z=["3", "1.234"]), schema)
+    assert batch.frame.rows() == [(1.234, 7, 1, 3), (2, 7, 5, None)]
 
 
 def test_ignored_columns_are_never_typed_and_empty_ones_are_dropped():
@@ -191,6 +226,7 @@ CODES = [str(code) for code in range(200, 800, 7)] + ["428", "414", "786", "486"
         ([*CODES, "42o"], Kind.NUMBER),
         ([*map(str, range(200, 400)), "V57"], Kind.NUMBER),
         ([*map(str, range(200, 800, 7)), *["250", "499", "600", "750"] * 12, "R250"], Kind.NUMBER),
+        ([*map(str, np.random.default_rng(0).integers(100, 5000, 10_000)), "R250"], Kind.NUMBER),
     ],
 )
 def test_one_lettered_code_makes_a_category_only_of_numbers_that_recur_as_codes_do(cells, kind):

@@ -5,11 +5,12 @@ import io
 import json
 import os
 import struct
-import subprocess
 import sys
 import zipfile
 import zlib
 from dataclasses import replace
+from functools import cache
+from subprocess import PIPE, Popen
 
 import polars as pl
 import pytest
@@ -21,17 +22,29 @@ from nextmove.base.errors import InputError
 from nextmove.base.expansion import HARMLESS_BYTES
 from nextmove.data import memory
 from nextmove.data.limits import MOST_CELL_BYTES, MOST_CLASSES, MOST_COLUMNS, MOST_MESSAGE_BYTES
-from nextmove.data.read import read_labelled, read_training, stream_inputs
+from nextmove.data.read import ReadOptions, read_labelled, read_training, stream_inputs
+from nextmove.data.sheet_sizes import FILLED_CELL
 
 MOST_MB = 700
 MB = 1 << 20
 NAMES = [f"c{at}" for at in range(MOST_COLUMNS)]
-# A child's peak memory starts from its parent's, so a small process stands between the command and pytest.
-MEASURED = """
-import resource, subprocess, sys
-code = subprocess.call([sys.executable, "-m", "nextmove", *sys.argv[1:]], stdout=subprocess.DEVNULL)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(code, peak >> (20 if sys.platform == "darwin" else 10))
+# A child's peak memory starts from its parent's, so a small process stands between the commands and pytest.
+# It forks one for each line, since importing takes longer than refusing.
+MEASURER = """
+import json, os, sys
+import nextmove.loop.predict, nextmove.loop.run
+from nextmove.cli import main
+
+for line in sys.stdin:
+    folder, *sys.argv[1:] = json.loads(line)
+    if not (child := os.fork()):
+        os.chdir(folder)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        os.dup2(os.open("stderr", os.O_WRONLY | os.O_CREAT), 2)
+        sys.exit(main())
+    _, status, usage = os.wait4(child, 0)
+    peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    print(os.waitstatus_to_exitcode(status), peak, flush=True)
 """
 
 
@@ -42,20 +55,23 @@ def model(tmp_path_factory):
     return path
 
 
-def refusal(folder, *arguments):
-    """The message of a command that is told it has 1 GB."""
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURED, *map(str, arguments)],
-        cwd=folder,
-        env=os.environ | {memory.SETTING: "1"},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    code, peak = map(int, done.stdout.split())
-    assert code == 2, done.stderr
-    assert peak < MOST_MB
-    return " ".join(done.stderr.split())
+@pytest.fixture(scope="module")
+def refusal():
+    """Gives the message of a command that is told it has 1 GB."""
+    settings = os.environ | {memory.SETTING: "1", "OPENBLAS_NUM_THREADS": "1"}
+    with Popen(
+        [sys.executable, "-c", MEASURER], stdin=PIPE, stdout=PIPE, env=settings, text=True
+    ) as measurer:
+
+        def message(folder, *arguments):
+            print(json.dumps([folder, *arguments], default=str), file=measurer.stdin, flush=True)
+            code, peak = map(int, measurer.stdout.readline().split())
+            told = " ".join((folder / "stderr").read_text().split())
+            assert code == 2, told
+            assert peak < MOST_MB
+            return told
+
+        yield message
 
 
 def padded(start, size):
@@ -84,17 +100,24 @@ def gzip_bomb(path):
     path.write_bytes(gzip.compress(b"text,label\n") + gzip.compress(b"a,b\n" * (MB // 4)) * 300)
 
 
+@cache
+def zipped_zeros():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("0.npy", bytes(HARMLESS_BYTES + 1))
+    return file.getvalue()
+
+
 def zip_bomb(path):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("0.npy", "w") as entry:
-        for _ in range(HARMLESS_BYTES // MB + 1):
-            entry.write(bytes(MB))
+    path.write_bytes(zipped_zeros())
 
 
-def far_corner(path, value="stray"):
+def far_corner(path, value="stray", apart=False):
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
         for at, row in enumerate([("x", "label"), (1, "a"), (2, "b")]):
             sheet.write_row(at, 0, row)
+        if apart:
+            sheet = book.add_worksheet("notes & sums")
         sheet.write("XFD1048576", value, book.add_format({"bold": True}))
 
 
@@ -143,26 +166,26 @@ SCORING = {
 
 
 @pytest.mark.parametrize("name", TRAINING)
-def test_run_refuses(tmp_path, name):
+def test_run_refuses(tmp_path, refusal, name):
     write, message = TRAINING[name]
     write(tmp_path / name)
     assert message in refusal(tmp_path, "run", name)
 
 
 @pytest.mark.parametrize("name", SCORING)
-def test_predict_refuses(tmp_path, model, name):
+def test_predict_refuses(tmp_path, refusal, model, name):
     write, message = SCORING[name]
     write(tmp_path / name)
     assert message in refusal(tmp_path, "predict", name, "--model", model)
 
 
-def test_a_model_file_that_expands_is_refused(tmp_path):
+def test_a_model_file_that_expands_is_refused(tmp_path, refusal):
     zip_bomb(tmp_path / "bomb.nextmove")
     (tmp_path / "rows.csv").write_text("text\nhello\n")
     assert "expands to over 500 times" in refusal(tmp_path, "predict", "rows.csv", "--model", "bomb.nextmove")
 
 
-def test_images_are_refused_from_their_headers(tmp_path):
+def test_images_are_refused_from_their_headers(tmp_path, refusal):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
@@ -176,6 +199,19 @@ def test_images_are_refused_from_their_headers(tmp_path):
 def test_cells_that_are_only_formatted_take_no_room(tmp_path):
     far_corner(tmp_path / "bold.xlsx", None)
     assert len(read_training(tmp_path / "bold.xlsx")) == 2
+
+
+def test_an_empty_cell_may_have_an_end_tag():
+    assert FILLED_CELL.findall(b'<c r="A1"><v>1</v></c><c r="B1" s="1"></c><c r="C1" s="1"/>') == [
+        (b"A", b"1")
+    ]
+
+
+def test_only_a_sheet_that_is_read_must_fit(tmp_path):
+    far_corner(path := tmp_path / "notes.xlsx", apart=True)
+    assert len(read_training(path)) == 2
+    with pytest.raises(InputError, match="Sheet 'notes & sums' of"):
+        read_training(path, ReadOptions(sheet="notes & sums"))
 
 
 def test_a_folder_stops_being_read_when_it_cannot_fit(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from nextmove.base.phrases import MOST_NAMES_LISTED, counted, listing
 from nextmove.data.cells import Cells, as_text
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
-from nextmove.data.kinds import guess_columns
+from nextmove.data.guessing import guess_columns
 from nextmove.data.labels import NO_LABEL, Labels
 from nextmove.data.words import clean_categories
 

@@ -1,6 +1,6 @@
 """Turns cells into the typed values of known columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -39,8 +39,12 @@ def stated_types(kinds: Mapping[str, str], names: Names) -> dict[str, Column]:
 
 
 def convert(
-    cells: Mapping[str, pl.Series], columns: Sequence[Column], stated: Mapping[str, Column]
+    cells: Mapping[str, pl.Series],
+    columns: Sequence[Column],
+    stated: Mapping[str, Column],
+    whole: Collection[str] = (),
 ) -> Converted:
+    """Training had no fraction in the `whole` columns."""
     spellings = {name: column.spelling for name, column in stated.items() if column.spelling}
     values: dict[str, pl.Series] = {}
     shown: dict[str, str] = {}
@@ -60,7 +64,7 @@ def convert(
         if is_number:
             typed = stack(parts)
         elif kind in SPELLINGS:
-            read = read_values(parts, group, spellings)
+            read = read_values(parts, group, spellings, whole)
             typed, shown = read.values, shown | read.shown
             name = pl.lit(pl.Series(names)).gather(pl.col("column")).alias("name")
             unread.append(read.unread.with_columns(name).select(NO_CELLS.columns))

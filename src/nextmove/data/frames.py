@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -17,6 +19,8 @@ from nextmove.data.decoding import decode
 from nextmove.data.header import check_width, column_names
 from nextmove.data.images import Picture, looks_like_image, read_image
 from nextmove.data.memory import check_cells
+
+THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 
 
 def is_pandas(source: object, kind: str) -> bool:
@@ -118,7 +122,7 @@ def _image_file(value: Any) -> bytes | None:
 def _unmistakable(value: object) -> str | None:
     """Among text cells, a real 1.234 gets one more digit, so that it cannot pass for a thousand."""
     text = cell_text(value)
-    return f"{text}0" if isinstance(value, Real) and text and text[-4:-3] == "." and "e" not in text else text
+    return f"{text}0" if isinstance(value, Real | Decimal) and THREE_DECIMALS.fullmatch(text or "") else text
 
 
 def cell_text(value: object) -> str | None:

@@ -153,7 +153,10 @@ def _convert(cells: Cells, columns: Iterable[Column], stated: dict[str, Column])
     series = {name: absent if source is None else cells.frame[source] for name, source in found.items()}
     renamed = {name: replace(stated[source], name=name) for name, source in found.items() if source in stated}
     stored = {} if cells.is_file else {column.name: column for column in columns if column.spelling}
-    return convert(series, columns, stored | {name: own for name, own in renamed.items() if own.spelling})
+    spelt = stored | {name: own for name, own in renamed.items() if own.spelling}
+    # Any fraction would have given the column a spelling.
+    whole = {column.name for column in columns if column.kind is Kind.NUMBER and column.spelling is None}
+    return convert(series, columns, spelt, whole)
 
 
 def _respelt(before: Iterable[Column], converted: Converted) -> list[Choice]:

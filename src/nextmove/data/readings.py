@@ -1,6 +1,6 @@
 """Number and time cells. A value can have two readings (1,234 or 01/02/2024); its neighbours settle which."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,37 +12,11 @@ from nextmove.data.words import folded
 
 SPELLINGS = {Kind.NUMBER: ("decimal-point", "decimal-comma"), Kind.TIME: ("day-first", "month-first")}
 MISSING = [
-    *(
-        "",
-        "?",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "nat",
-        "<na>",
-        "null",
-        "none",
-        "nil",
-        "\\n",
-    ),
-    *("unknown", "missing", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
-    *(
-        "#n/a",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#num!",
-        "#name?",
-        "#null!",
-        "0000-00-00",
-        "0000-00-00 00:00:00",
-    ),
+    *("", "?", "-", "--", "–", "—", ".", "unknown", "missing"),
+    *("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "\\n"),
+    *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    *("0000-00-00", "0000-00-00 00:00:00"),
 ]
 LONGEST_VALUE = 64
 SLIPS = 0.02  # of the values that have two readings
@@ -74,14 +48,21 @@ def readings(values: pl.Series, kind: Kind) -> pl.DataFrame:
     return frame.select(value, first=first, second=second, missing=pl.col("key").is_in(MISSING)).collect()
 
 
-def read_values(cells: list[pl.Series], columns: list[Column], stated: Mapping[str, str]) -> Read:
-    """Read text columns of one kind. `stated` spellings hold whatever the other values show."""
+def read_values(
+    cells: list[pl.Series], columns: list[Column], stated: Mapping[str, str], whole: Collection[str]
+) -> Read:
+    """Read text columns of one kind. `stated` spellings hold whatever the other values show.
+
+    Training had no fraction in the `whole` columns.
+    """
     kind, height = columns[0].kind, len(cells[0])
     first_spelling, second_spelling = SPELLINGS[kind]
     text = stack(cells)
     values, table = _read_plain(text, kind)
     spellings = {stated.get(column.name, column.spelling) for column in columns}
-    if kind is Kind.NUMBER and (second_spelling in spellings or _may_be_second(table)):
+    places = [at for at, column in enumerate(columns) if column.name in whole]
+    doubted = _with_doubtful_fractions(text, values, height, places)
+    if kind is Kind.NUMBER and (doubted or second_spelling in spellings or _may_be_second(table)):
         # Now a plain 1.234 is in doubt as well, and a plain 1.5 is evidence.
         table = _look_up(text, text.is_not_null().arg_true(), kind)
     table = table.with_columns(column=pl.col("index") // height, row=pl.col("index") % height)
@@ -90,19 +71,31 @@ def read_values(cells: list[pl.Series], columns: list[Column], stated: Mapping[s
     }
     settled = pl.Series([shown.get(column.name, column.spelling) for column in columns], dtype=pl.String)
     spelling = pl.lit(settled).gather(pl.col("column"))
+    is_plain = pl.col("value").cast(pl.Float64, strict=False).is_not_null()
     table = table.with_columns(
         read=pl.when((FIRST != SECOND).fill_null(False).not_())
         .then(pl.coalesce(FIRST, SECOND))
         .when(spelling == second_spelling)
         .then(SECOND)
         # With nothing to say otherwise, 1.234 is what it is to every program.
-        .when((spelling == first_spelling) | pl.col("value").cast(pl.Float64, strict=False).is_not_null())
+        .when((spelling == first_spelling) | (is_plain & ~pl.col("column").is_in(doubted)))
         .then(FIRST)
     )
     if table.height:
         values = values.scatter(table["index"], table["read"])
     unread = table.filter(pl.col("read").is_null() & ~pl.col("missing"))
     return Read(values, unread.select("column", "row", "value", ambiguous=FIRST.is_not_null()), shown)
+
+
+def _with_doubtful_fractions(text: pl.Series, values: pl.Series, height: int, whole: list[int]) -> list[int]:
+    """Those of the `whole` columns that hold a value like 108.322. An export may write 5 as 5.000."""
+    if not whole:
+        return []
+    numbers = stack([values.slice(at * height, height) for at in whole])
+    places = (numbers != numbers.floor()).arg_true()
+    index = pl.Series(whole, dtype=places.dtype).gather(places // height) * height + places % height
+    two_ways = _look_up(text, index, Kind.NUMBER).filter(FIRST != SECOND)
+    return (two_ways["index"] // height).unique().to_list()
 
 
 def _read_plain(text: pl.Series, kind: Kind) -> tuple[pl.Series, pl.DataFrame]:

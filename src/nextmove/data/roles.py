@@ -9,8 +9,8 @@ from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
 from nextmove.data.cells import Names, fold
 from nextmove.data.dataset import Kind
+from nextmove.data.guessing import guess_columns
 from nextmove.data.header import UNNAMED
-from nextmove.data.kinds import guess_columns
 from nextmove.data.options import ReadOptions
 
 LABEL_NAMES = {"label", "labels", "class", "target"}

@@ -1,11 +1,8 @@
 """Spreadsheets."""
 
-import io
-import re
-import zipfile
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import fastexcel
 import polars as pl
@@ -13,28 +10,19 @@ import polars as pl
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 from nextmove.data.cells import Cells, Names, Request, as_text, fold
-from nextmove.data.files import HEAD_BYTES, Stream, check_expansion
+from nextmove.data.files import Stream
 from nextmove.data.header import MOST_TITLE_ROWS, SAMPLE_ROWS, column_names, data_rows, find_header
-from nextmove.data.limits import BATCH_BYTES
-from nextmove.data.memory import CELL_BYTES, check_fits, fits
-
-SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+from nextmove.data.sheet_sizes import SheetSizes
 
 
 def read_workbook(stream: Stream, request: Request) -> Iterator[Cells]:
     data = stream.whole()
     try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_expansion(stream.name, len(data), sum(part.file_size for part in archive.infolist()))
-                for part in filter(SHEET.fullmatch, archive.namelist()):
-                    _check_extent(stream.name, archive, part)
+        sizes = SheetSizes(stream.name, data) if data.startswith(b"PK") else None
         book = fastexcel.read_excel(data)
-        sheet, grid = _choose_sheet(book, request)
+        sheet, grid = _choose_sheet(book, request, sizes)
         grid = _with_all_digits(grid, book, sheet)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, BadZipFile, ParseError) as error:
         raise InputError(
             f"{stream.name} is damaged, locked with a password or not a workbook. "
             "Save it again as xlsx or CSV; if it is a zip archive, unpack it."
@@ -46,38 +34,15 @@ def read_workbook(stream: Stream, request: Request) -> Iterator[Cells]:
     rows = keep.arg_true() + header.row + 2
     choices = header.choices
     if request.sheet is None and len(book.sheet_names) > 1:
-        choices = (
-            Choice("sheet", f"read {sheet!r}, of {len(book.sheet_names)} sheets", "--sheet NAME"),
-            *choices,
-        )
+        read = Choice("sheet", f"read {sheet!r}, of {len(book.sheet_names)} sheets", "--sheet NAME")
+        choices = (read, *choices)
     frame = pl.DataFrame([_as_numbers(column) for column in frame.filter(keep)])
     yield Cells(frame, lambda row: f"row {rows[row]}", choices=choices)
 
 
-def _check_extent(name: str, archive: zipfile.ZipFile, part: str) -> None:
-    """A sheet is read as a full grid, so one stray cell in its far corner can take terabytes."""
-    with archive.open(part) as sheet:
-        rows, columns = _extent(DIMENSION.findall(head := sheet.read(HEAD_BYTES)))
-        if fits(rows * columns * CELL_BYTES):
-            return
-        # The stated extent also counts cells that are only formatted.
-        blocks = chain([head], iter(partial(sheet.read, BATCH_BYTES), b""))
-        rows, columns = map(max, zip(*(_extent(FILLED_CELL.findall(block)) for block in blocks), strict=True))
-    check_fits(
-        f"{name} has a sheet of {rows:,} rows by {columns:,} columns, which",
-        rows * columns * CELL_BYTES,
-        "Delete any stray cell beyond the table, save the sheet as CSV",
-    )
-
-
-def _extent(cells: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    """The last row and column among cells such as (b"AB", b"12")."""
-    letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
-    columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-    return max((int(row) for _, row in cells), default=0), columns
-
-
-def _choose_sheet(book: fastexcel.ExcelReader, request: Request) -> tuple[str, pl.DataFrame]:
+def _choose_sheet(
+    book: fastexcel.ExcelReader, request: Request, sizes: SheetSizes | None
+) -> tuple[str, pl.DataFrame]:
     """The sheet asked for, else the first visible one with a known column name, else the largest."""
     names = book.sheet_names
     if request.sheet is not None:
@@ -86,6 +51,8 @@ def _choose_sheet(book: fastexcel.ExcelReader, request: Request) -> tuple[str, p
         names = [name]
     grids = {}
     for name in names:
+        if sizes:
+            sizes.check(name)
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.visible == "visible" or len(names) == 1:
             grid = grids[name] = sheet.to_polars()
