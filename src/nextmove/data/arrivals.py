@@ -3,8 +3,6 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,6 +16,7 @@ from nextmove.data.labels import NO_LABEL, match_labels
 from nextmove.data.matching import label_column
 from nextmove.data.message import fit_to_model
 from nextmove.data.read import ReadOptions, Source, raw_parts, typed
+from nextmove.data.sources import is_folder
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +39,11 @@ def arrivals(
 
     Rows `to_learn` are read as training data is: reports are unwrapped, and each folder must be a class.
     """
-    is_folder = isinstance(source, str | PathLike) and Path(source).is_dir()
     waiting: deque[tuple[Codes, tuple[str, ...]]] = deque()
 
     def batches() -> Iterator[Cells]:
         for cells in raw_parts(source, schema, options, unwrap=to_learn):
-            codes = _labels(cells, schema, options, is_folder, to_learn) if labels else None
+            codes = _labels(cells, schema, options, is_folder(source), to_learn) if labels else None
             lacking = _lacking(cells, schema) if fill and cells.source == "table" else ()
             if height := cells.frame.height:
                 waiting.append((np.full(height, NO_LABEL, np.int32) if codes is None else codes, lacking))
@@ -67,21 +65,20 @@ def _lacking(cells: Cells, schema: Schema) -> tuple[str, ...]:
 
 
 def _labels(
-    cells: Cells, schema: Schema, options: ReadOptions, is_folder: bool, to_learn: bool
+    cells: Cells, schema: Schema, options: ReadOptions, in_folder: bool, to_learn: bool
 ) -> Codes | None:
     if cells.ids is None:
         column = label_column(Names(cells.frame.columns), schema, options)
-        return (
-            match_labels(as_text(cells.frame[column]), schema.classes, cells.place).codes if column else None
-        )
-    if not is_folder:
+        if column is None:
+            return None
+        return match_labels(as_text(cells.frame[column]), schema.classes, cells.place).codes
+    if not in_folder:
         return None
     # The entry that holds the file or the message: spam/1.eml, or spam.mbox#1.
     entries = cells.ids.str.extract(r"^([^/]+)/").fill_null(cells.ids.str.extract(r"^([^/.]+)[^/]*#\d+$"))
     codes = {fold(name): code for code, name in enumerate(schema.classes)}
-    if to_learn and (
-        unknown := [one for one in entries.drop_nulls().unique(maintain_order=True) if fold(one) not in codes]
-    ):
+    unknown = [one for one in entries.drop_nulls().unique(maintain_order=True) if fold(one) not in codes]
+    if to_learn and unknown:
         raise InputError(
             f"The model has no class {listing(unknown)}, only {listing(schema.classes)}, so nothing was "
             "learned. Rename or remove that entry, or say what all the rows are with --as CLASS."

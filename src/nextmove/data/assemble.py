@@ -15,6 +15,7 @@ from nextmove.data.cells import Cells, as_text
 from nextmove.data.convert import Converted, complaint, convert
 from nextmove.data.dataset import Column, Kind
 from nextmove.data.guessing import guess_columns
+from nextmove.data.kinds import MOST_JUNK_SHARE
 from nextmove.data.labels import NO_LABEL, Labels
 from nextmove.data.words import clean_categories
 
@@ -42,10 +43,9 @@ def row_times(
     column = Column(name, Kind.TIME if kind is Kind.TIME else Kind.NUMBER, spelling=spelling)
     converted = convert(series, [column], stated)
     values = converted.values[name]
-    if converted.unread.height > 0.05 * values.count():
-        _, row, value, ambiguous = converted.unread.sort(
-            "ambiguous", descending=True, maintain_order=True
-        ).row(0)
+    if converted.unread.height > MOST_JUNK_SHARE * values.count():
+        worst_first = converted.unread.sort("ambiguous", descending=True, maintain_order=True)
+        _, row, value, ambiguous = worst_first.row(0)
         fix = "" if ambiguous else ". --time takes a column of dates or of numbers"
         cause = complaint(replace(column, kind=column.kind if ambiguous else Kind.TIME), value, ambiguous)
         raise InputError(f"{cells.place(row).capitalize()}: {cause}{fix}.")
@@ -100,12 +100,8 @@ def unread_choices(cells: Cells, converted: Converted) -> list[Choice]:
     name, row, value, ambiguous = worst.row(0)
     cause = complaint(columns[name], value, ambiguous)
     if ambiguous or failed:
-        fix = (
-            ""
-            if ambiguous
-            else ", like most of that column. Correct the column, or its kind with --type COL=KIND"
-        )
-        raise InputError(f"{cells.place(row).capitalize()}: {cause}{fix}.")
+        fix = ", like most of that column. Correct the column, or its kind with --type COL=KIND"
+        raise InputError(f"{cells.place(row).capitalize()}: {cause}{'' if ambiguous else fix}.")
     message = f"read {counted(converted.unread.height, 'cell')} as missing ({cells.place(row)}: {cause})"
     return [Choice("cells", message, "--type COL=KIND")]
 

@@ -51,6 +51,12 @@ class Cells:
         return [None] * self.frame.height if self.errors is None else self.errors.to_list()
 
 
+def error_column(reasons: Iterable[str | None]) -> pl.Series | None:
+    """For `Cells.errors`: None where no row has a reason."""
+    errors = pl.Series(list(reasons), dtype=pl.String)
+    return errors if errors.count() else None
+
+
 def fold(name: str) -> str:
     """A column name without the differences that people do not mean."""
     return " ".join(normalize("NFKC", name).split()).casefold()

@@ -28,6 +28,7 @@ def concat(first: Dataset, *more: Dataset) -> Dataset:
         _strings([(part.errors, len(part)) for part in parts]),
         tuple(dict.fromkeys(choice for part in parts for choice in part.choices)),
         sum(part.unlabelled for part in parts),
+        sum(part.unreadable for part in parts),
     )
 
 

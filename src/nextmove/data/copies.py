@@ -35,9 +35,8 @@ class Copies:
             places = np.repeat(places, counts)
             ranks = np.arange(len(places)) - (np.cumsum(counts) - counts)[places]
             rows = np.where(ranks == 0, rows[places], self.offsets[rows[places]] + ranks - 1)
-        return np.concatenate([self.synthetic, rows]), np.concatenate(
-            [np.full(len(self.synthetic), -1), places]
-        )
+        no_places = np.full(len(self.synthetic), -1)
+        return np.concatenate([self.synthetic, rows]), np.concatenate([no_places, places])
 
 
 NO_COPIES = Copies()

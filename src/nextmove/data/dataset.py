@@ -49,6 +49,10 @@ class Schema:
     time: str | None = None
     time_spelling: str | None = None  # as Column.spelling, for the time column
 
+    def is_one(self, kind: Kind) -> bool:
+        """Whether the only input is a column of this kind."""
+        return [column.kind for column in self.columns] == [kind]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

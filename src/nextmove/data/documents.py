@@ -11,7 +11,7 @@ import polars as pl
 
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
-from nextmove.data.cells import Cells
+from nextmove.data.cells import Cells, error_column
 from nextmove.data.decoding import decode
 from nextmove.data.files import Stream
 from nextmove.data.headers import learnable, untagged
@@ -118,7 +118,7 @@ def _to_cells(documents: list[Document], encoding: str | None, unwrap: bool) -> 
         ids,
         labels,
         None if labels is None else np.array([message.time for message in messages]),
-        _errors(reasons),
+        error_column(reasons),
     )
 
 
@@ -138,6 +138,7 @@ def joined(parts: list[Cells]) -> Cells:
     }
     ids = pl.concat([one.ids for one in parts if one.ids is not None], rechunk=True)
     source = "image" if parts[0].source == "image" else max(rows, key=rows.__getitem__)
+    times = [one.times for one in parts if one.times is not None]
     return replace(
         parts[0],
         frame=pl.concat([one.frame for one in parts], rechunk=source != "image"),
@@ -145,11 +146,9 @@ def joined(parts: list[Cells]) -> Cells:
         source=source,
         ids=ids,
         labels=pl.concat([one.labels for one in parts if one.labels is not None], rechunk=True),
-        times=np.concatenate([one.times for one in parts if one.times is not None])
-        if source == "mail"
-        else None,
+        times=np.concatenate(times) if source == "mail" else None,
         choices=tuple(choice for one in parts for choice in one.choices),
-        errors=_errors([why for one in parts for why in one.reasons()]),
+        errors=error_column([why for one in parts for why in one.reasons()]),
     )
 
 
@@ -164,12 +163,7 @@ def _images(documents: Iterable[Document]) -> tuple[pl.Series, pl.Series | None]
             reason = str(error)
         cells.append(cell)
         reasons.append(reason)
-    return pl.Series(IMAGE_COLUMN.name, cells, pl.Binary), _errors(reasons)
-
-
-def _errors(reasons: Iterable[str | None]) -> pl.Series | None:
-    errors = pl.Series(list(reasons), dtype=pl.String)
-    return errors if errors.count() else None
+    return pl.Series(IMAGE_COLUMN.name, cells, pl.Binary), error_column(reasons)
 
 
 def _message(document: Document, encoding: str | None, unwrap: bool) -> tuple[Message, str | None]:

@@ -99,10 +99,8 @@ class _Walk:
             entries = [entry for entry in entries if entry.is_dir() and entry.name != "tmp"]
         elif any(entry.is_dir() for entry in entries):
             notes = [entry.name for entry in entries if NOTE_NAME.match(entry.name) and not entry.is_dir()]
-            entries, self._stray = (
-                [entry for entry in entries if entry.name not in notes],
-                self._stray + notes,
-            )
+            entries = [entry for entry in entries if entry.name not in notes]
+            self._stray += notes
         source = "mail" if in_maildir else self._source([entry for entry in entries if not entry.is_dir()])
         for entry in entries:
             if entry.is_dir():

@@ -45,6 +45,11 @@ MAIL_COLUMNS = (
 )
 TEXT_COLUMN = Column("text", Kind.TEXT)
 IMAGE_COLUMN = Column("image", Kind.IMAGE, "image")
+PATH_NAMES = ("path", "file", "filename")  # of a table's column that stands in for the image
+
+
+def takes_text(schema: Schema) -> bool:
+    return schema.source == "mail" or schema.is_one(Kind.TEXT)
 
 
 def as_one_text(messages: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -76,7 +81,7 @@ def stand_ins(given: list[str], schema: Schema) -> tuple[dict[str, str], dict[st
     names = Names(given)
     main = {"mail": "body"}.get(schema.source, schema.source)
     others = [name for name in given if name not in (names.find("id"), names.find("label"))]
-    usual = ("path", "file", "filename") if main == "image" else ("text", "body")
+    usual = PATH_NAMES if main == "image" else ("text", "body")
     found = next(filter(None, map(names.find, (main, *usual))), None)
     if found is None and len(others) == 1 and others[0] not in map(names.find, Message._fields):
         found = others[0]
@@ -88,7 +93,7 @@ def stand_ins(given: list[str], schema: Schema) -> tuple[dict[str, str], dict[st
 
 def _fit_messages(cells: Cells, schema: Schema) -> pl.DataFrame:
     names = [column.name for column in schema.columns]
-    if [column.kind for column in schema.columns] == [Kind.IMAGE]:
+    if schema.is_one(Kind.IMAGE):
         if cells.source != "image":
             raise InputError(
                 f"The model needs images, but {cells.place(0)} is {cells.source}. Give it images."
@@ -100,7 +105,7 @@ def _fit_messages(cells: Cells, schema: Schema) -> pl.DataFrame:
         )
     if schema.source == "mail":
         return cells.frame
-    if [column.kind for column in schema.columns] == [Kind.TEXT]:
+    if schema.is_one(Kind.TEXT):
         return as_one_text(cells.frame, names[0])
     if cells.source == "mail" and all(map(Names(cells.frame.columns).find, names)):
         return cells.frame

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from nextmove.base.workers import shared_out
-from nextmove.data.cells import Cells, Request, as_text
+from nextmove.data.cells import Cells, Request, as_text, error_column
 from nextmove.data.documents import Batch, Document, in_batches, while_they_fit
 from nextmove.data.files import suffix_of
 from nextmove.data.images import IMAGE_SUFFIXES
@@ -40,19 +40,15 @@ def with_images(cells: Cells, names: Iterable[str], request: Request) -> Cells:
     """Read the files that these columns name. A row with one that cannot be read gets an error."""
     for name in names:
         batches = in_batches(_documents(cells.frame[name], cells.folders))
-        parts = list(
-            while_they_fit(shared_out(Batch.cells, batches, request.jobs if request.labelled else 1))
-        )
+        jobs = request.jobs if request.labelled else 1
+        parts = list(while_they_fit(shared_out(Batch.cells, batches, jobs)))
         if not parts:
             continue
         found = [why and f"{one.place(row)} {why}" for one in parts for row, why in enumerate(one.reasons())]
-        errors = pl.Series(
-            [old or new for old, new in zip(cells.reasons(), found, strict=True)], dtype=pl.String
-        )
         cells = replace(
             cells,
             frame=cells.frame.with_columns(pl.concat([one.frame.to_series() for one in parts]).alias(name)),
-            errors=errors if errors.count() else None,
+            errors=error_column(old or new for old, new in zip(cells.reasons(), found, strict=True)),
         )
     return cells
 

@@ -7,25 +7,23 @@ import polars as pl
 
 from nextmove.data.cells import Cells, Names, as_text
 from nextmove.data.dataset import Dataset, Kind, Schema
-from nextmove.data.matching import match_inputs
+from nextmove.data.message import PATH_NAMES
 from nextmove.data.options import ReadOptions
 from nextmove.data.paths import located
-from nextmove.data.read import request_for
-from nextmove.data.sources import Source, read_cells
+from nextmove.data.read import raw_parts, typed
+from nextmove.data.sources import Source
 
 
 def pool_rows(source: Source, schema: Schema, options: ReadOptions) -> Iterator[tuple[Dataset, pl.DataFrame]]:
     """A table's cells are as they were written, but for the paths of images, which are made absolute."""
-    request = request_for(options, schema, 1, labelled=False)
     waiting: list[pl.DataFrame] = []
 
     def noted() -> Iterator[Cells]:
-        for part in read_cells(source, request):
-            cells = part if isinstance(part, Cells) else part.cells()
+        for cells in raw_parts(source, schema, options, unwrap=False):
             waiting[:] = [_written(cells, schema, source)]
             yield cells
 
-    for data in match_inputs(noted(), schema, options, request):
+    for data in typed(noted(), schema, options):
         own, waiting[0] = waiting[0][: len(data)], waiting[0][len(data) :]
         yield data, data.frame if own.width == 0 else own
 
@@ -39,7 +37,7 @@ def _written(cells: Cells, schema: Schema, source: Source) -> pl.DataFrame:
         return pl.DataFrame()
     frame = cells.frame.select(as_text(values) for values in cells.frame if values.dtype != pl.Binary)
     wanted = [one.name for one in schema.columns if one.kind is Kind.IMAGE]
-    wanted += ["path", "file", "filename"] * (schema.source == "image")
+    wanted += PATH_NAMES if schema.source == "image" else ()
     for name in set(filter(None, map(Names(frame.columns).find, wanted))):
         paths = [value and str(located(value.strip(), cells.folders) or value) for value in frame[name]]
         frame = frame.with_columns(pl.Series(name, paths, pl.String))

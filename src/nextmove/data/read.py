@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import groupby
-from os import PathLike
-from pathlib import Path
 from typing import cast
 
 from nextmove.base import progress
@@ -17,9 +15,10 @@ from nextmove.data.documents import Batch, joined, while_they_fit
 from nextmove.data.labels import match_class
 from nextmove.data.matching import match_inputs, match_labelled
 from nextmove.data.memory import check_scores
+from nextmove.data.message import takes_text
 from nextmove.data.options import ReadOptions
 from nextmove.data.roles import LABEL_NAMES
-from nextmove.data.sources import Source, read_cells
+from nextmove.data.sources import Source, is_folder, read_cells
 from nextmove.data.training import from_folder, from_table
 
 __all__ = ["ReadOptions", "Source", "match_class", "read_labelled", "read_training", "stream_inputs"]
@@ -86,40 +85,31 @@ def _parsed(batch: Batch, schema: Schema, options: ReadOptions, request: Request
 
 def _reading(source: Source) -> AbstractContextManager[object]:
     """A folder counts its files on a bar of its own."""
-    return nullcontext() if _is_folder(source) else progress.stage("Reading")
-
-
-def _is_folder(source: Source) -> bool:
-    return isinstance(source, str | PathLike) and source != "-" and Path(source).is_dir()
+    return nullcontext() if is_folder(source) else progress.stage("Reading")
 
 
 def request_for(options: ReadOptions, schema: Schema | None, jobs: int | None, labelled: bool) -> Request:
-    names = [
-        options.label,
-        options.id,
-        options.group,
-        options.time,
-        *options.ignore,
-        *options.keep,
-        *options.outputs,
-    ]
+    names = [options.label, options.id, options.group, options.time]
+    names += [*options.ignore, *options.keep, *options.outputs]
     if labelled and options.label is None:
         names += LABEL_NAMES
-    takes_text = takes_mail = takes_images = False
     if schema is not None:
         names += [schema.label, schema.id, *(column.name for column in schema.columns)]
-        kinds = [column.kind for column in schema.columns]
-        takes_text, takes_images = schema.source == "mail" or kinds == [Kind.TEXT], kinds == [Kind.IMAGE]
-        takes_mail = schema.source == "mail"
-        names += ["text"] if takes_mail else []
-    expected = frozenset(fold(name) for name in names if name)
+        names += ["text"] if schema.source == "mail" else []
     return Request(
-        labelled, expected, takes_text, takes_mail, takes_images, options.encoding, options.sheet, jobs
+        labelled,
+        expected=frozenset(fold(name) for name in names if name),
+        takes_text=schema is not None and takes_text(schema),
+        takes_mail=schema is not None and schema.source == "mail",
+        takes_images=schema is not None and schema.is_one(Kind.IMAGE),
+        encoding=options.encoding,
+        sheet=options.sheet,
+        jobs=jobs,
     )
 
 
 def _labelled_cells(source: Source, request: Request) -> Cells:
-    if _is_folder(source):
+    if is_folder(source):
         return _folder_cells(cast(Iterator[Batch], read_cells(source, request)), request.jobs)
     batches = list(cast(Iterator[Cells], read_cells(source, request)))
     if not batches or batches[0].frame.is_empty():

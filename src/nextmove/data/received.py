@@ -41,13 +41,9 @@ class _Layout(NamedTuple):
     lacking: tuple[str, ...]
 
 
-def takes_text(schema: Schema) -> bool:
-    return schema.source == "mail" or [column.kind for column in schema.columns] == [Kind.TEXT]
-
-
 def documents(contents: Sequence[bytes], source: str, schema: Schema) -> Received:
     """Raw messages, texts or images, by `source`: "mail", "text" or "image"."""
-    if source == "image" and [column.kind for column in schema.columns] != [Kind.IMAGE]:
+    if source == "image" and not schema.is_one(Kind.IMAGE):
         raise InputError("The model does not score a bare image. Send rows with its columns.")
     return Received([Document(f"input {at}", source, one) for at, one in enumerate(contents, 1)], source)
 

@@ -35,10 +35,8 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
         name if name is None else names.require(name)
         for name in (options.label, options.id, options.group, options.time)
     )
-    ignore, keep = (
-        set(map(names.require, options.ignore)),
-        set(map(names.require, options.keep + options.outputs)),
-    )
+    ignore = set(map(names.require, options.ignore))
+    keep = set(map(names.require, options.keep + options.outputs))
     if both := ignore & keep:
         raise InputError(f"Both --ignore and --keep name {listing(sorted(both))}. Drop one of them.")
     choices = []
@@ -54,9 +52,8 @@ def assign_roles(frame: pl.DataFrame, options: ReadOptions) -> Roles:
         raise InputError(f"Column {label!r} is the label, so no other flag can name it. Drop that flag.")
     if f"{label}.1" in inputs and f"{label}.1" not in keep:
         raise InputError(f"Two columns are called {label!r}. Remove one, or add --ignore {label}.1.")
-    if filled := [
-        name for name in unnamed if name not in (label, row_id, group, time) and frame[name].count()
-    ]:
+    roles = (label, row_id, group, time)
+    if filled := [name for name in unnamed if name not in roles and frame[name].count()]:
         choices.append(Choice("columns", f"left out {listing(filled)}: no name in the header", "--keep COL"))
     return Roles(label, row_id, group, time, [name for name in inputs if name != label], choices)
 

@@ -36,16 +36,20 @@ def read_cells(source: Source, request: Request) -> Iterator[Cells | Batch]:
         check_encoding(request.encoding)
     if not isinstance(source, str | os.PathLike):
         yield from _read_object(source, request)
-    elif (path := os.fspath(source)) != "-" and os.path.isdir(path):  # noqa: PTH112
-        yield from read_folder(Path(path), request)
+    elif is_folder(source):
+        yield from read_folder(Path(source), request)
     else:
-        with Stream(path) as stream:
+        with Stream(path := os.fspath(source)) as stream:
             folders = folders_for(path)
             for part in _read_stream(stream, request):
                 if isinstance(part, Cells):
                     _check_cell_sizes(stream.name, part)
                     part = replace(part, folders=folders)
                 yield part
+
+
+def is_folder(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and os.fspath(source) != "-" and os.path.isdir(source)  # noqa: PTH112
 
 
 def _check_cell_sizes(name: str, cells: Cells) -> None:
@@ -110,9 +114,7 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells | Batch]:
         frame = frames.from_polars(source)
     elif frames.is_pandas(source, "DataFrame"):
         frame = frames.from_pandas(source)
-    elif frames.is_pandas(source, "Series") and request.expected & {
-        fold(str(name)) for name in source.index[:100]
-    }:
+    elif _is_pandas_row(source, request):
         frame = frames.from_rows([source.to_dict()])
     elif isinstance(source, Mapping):
         frame = frames.from_mapping(source)
@@ -128,6 +130,11 @@ def _read_object(source: Any, request: Request) -> Iterator[Cells | Batch]:
             return
         frame = frames.from_rows(items)
     yield Cells(frame, numbered("row"), is_file=False)
+
+
+def _is_pandas_row(source: Any, request: Request) -> bool:
+    is_series = frames.is_pandas(source, "Series")
+    return is_series and any(fold(str(name)) in request.expected for name in source.index[:100])
 
 
 def _is_one_image(source: object, request: Request) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from nextmove.base.errors import InputError
-from nextmove.data.cells import Cells, Request, numbered
+from nextmove.data.cells import Cells, Request, error_column, numbered
 from nextmove.data.decoding import Utf8Lines
 from nextmove.data.files import Stream
 from nextmove.data.frames import from_polars, from_rows
@@ -65,10 +65,7 @@ def _lines(block: bytes, first_line: int, utf8: Utf8Lines) -> Cells:
     if frame is None:
         rows = [_object(line) for _, line in lines()]
         frame = from_rows([row or {} for row in rows])
-        if None in rows:
-            errors = pl.Series(
-                ["not a JSON object" if row is None else None for row in rows], dtype=pl.String
-            )
+        errors = error_column("not a JSON object" if row is None else None for row in rows)
     return Cells(frame, lambda row: f"line {lines()[row][0]}", errors=errors, choices=utf8.choices)
 
 

@@ -128,11 +128,10 @@ def from_folder(cells: Cells, names: pl.Series, options: ReadOptions) -> Dataset
         raise InputError(NO_INPUTS)
     labels = find_classes(of_readable(names, cells), None)
     cells, positions, unlabelled = labelled_rows(cells, labels)
+    values = convert(cells.frame.to_dict(), columns, {}).values
     return Dataset(
         Schema(columns, labels.classes, cells.source, group=group),
-        pl.DataFrame(convert(cells.frame.to_dict(), columns, {}).values).select(
-            column.name for column in columns
-        ),
+        pl.DataFrame([values[column.name] for column in columns]),
         row_ids(cells, None, positions),
         positions,
         labels.codes[positions],
@@ -156,11 +155,10 @@ def _without_ambiguous(converted: Converted, outputs: list[str]) -> tuple[Conver
     names = sorted(set(converted.unread.filter("ambiguous")["name"]) - set(outputs))
     if not outputs or not names:
         return converted, []
-    return replace(
-        converted,
-        columns=[column for column in converted.columns if column.name not in names],
-        unread=converted.unread.filter(~pl.col("name").is_in(names)),
-    ), [Choice("columns", f"left out {listing(names)}: can be read in two ways", "--type COL=KIND")]
+    columns = [column for column in converted.columns if column.name not in names]
+    unread = converted.unread.filter(~pl.col("name").is_in(names))
+    told = Choice("columns", f"left out {listing(names)}: can be read in two ways", "--type COL=KIND")
+    return replace(converted, columns=columns, unread=unread), [told]
 
 
 def _has_values(column: Column, values: pl.Series) -> bool:

@@ -78,9 +78,7 @@ class Diagnosis:
     facts: Facts
     scale: Scale
     main: Judgement
-    expected: (
-        float | None
-    )  # the headline of the model that ships, which learns from more rows than the folds'
+    expected: float | None  # the headline of the model that ships, which learns from all rows
     test: Judgement | None
     without_leaks: Estimate | None
     tradeoff: Tradeoff | None
@@ -106,7 +104,7 @@ class Diagnosis:
     def met(self) -> bool:
         """False where the goal could not be promised, or a stored model's promise fails on these rows."""
         refuted = self.rule_was_given and any(found.code == "broken_promise" for found in self.findings)
-        return not refuted and not (isinstance(self.decision, Threshold) and self.decision.shortfall)
+        return not refuted and _is_promised(self.decision)
 
 
 def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | None = None) -> Diagnosis:
@@ -123,7 +121,6 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     curve = tuple(map(curve_point, evidence.steps, judged))
     forecast = find_forecast(curve, card, facts.rows) if curve else None
     signs = _signs(facts, evidence, goal, curve, forecast) if curve else None
-    is_promised = not (isinstance(rule, Threshold) and rule.shortfall)
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
         facts,
@@ -145,8 +142,12 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
         ),
         settled is not None,
         forecast,
-        None if settled else find_verdict(card, signs, is_promised, test.card if test else None),
+        None if settled else find_verdict(card, signs, _is_promised(rule), test.card if test else None),
     )
+
+
+def _is_promised(rule: Decision) -> bool:
+    return not (isinstance(rule, Threshold) and rule.shortfall)
 
 
 def _signs(

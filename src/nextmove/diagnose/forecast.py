@@ -131,11 +131,8 @@ class _PowerLaws:
             -((np.log(EXPONENTS / USUAL_EXPONENT) / EXPONENT_SPREAD) ** 2) / 2
         )
         chances = priors * np.exp((misfits.min() - misfits[..., None]) / 2)
-        self.misfit, self._chances, self._levels = (
-            misfits.min(),
-            chances / chances.sum(),
-            np.exp(levels[..., None]),
-        )
+        self.misfit = misfits.min()
+        self._chances, self._levels = chances / chances.sum(), np.exp(levels[..., None])
 
     def gains(self, start: float, totals: Doubles, level_doubt: float) -> tuple[Doubles, Doubles]:
         """The mean and the standard deviation of the gain from `start` rows to each of `totals`."""
@@ -145,9 +142,7 @@ class _PowerLaws:
         return means, np.sqrt(variances + (GAIN_DOUBT * means) ** 2 + (level_doubt * self._error) ** 2)
 
     def least_gain(self, start: float, total: float) -> float:
-        """The 2.5% point. No law loses by more rows, so their gains are skewed, and a deviation
-        would mislead.
-        """
+        """The 2.5% point. No law loses by more rows, so gains are skewed, and a deviation would mislead."""
         gains = self._each_gain(start, np.array([total])).ravel()
         point = np.quantile(gains, 0.025, weights=self._chances.ravel(), method="inverted_cdf")
         return float(point * (1 - GAIN_DOUBT))

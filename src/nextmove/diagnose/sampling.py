@@ -20,7 +20,7 @@ def with_samples_told(result: Diagnosis, folds: int = 1) -> Diagnosis:
         if scored > (most := curve_rows(len(facts.classes))) * folds:
             told.append(f"the curve's smaller sizes were validated on {most:,} rows a fold")
         if facts.rows > solo.MOST_ROWS:
-            told.append(f"columns were checked on {solo.MOST_ROWS:,} rows")
+            told.append(f"columns were checked on at most {solo.MOST_ROWS:,} rows")
         if result.curve[-1].rows > probe.MOST_ROWS:
             told.append(f"checks that train took {probe.MOST_ROWS:,} rows")
     choices = [Choice("samples", "; ".join(told))] if told else []

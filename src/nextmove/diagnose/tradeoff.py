@@ -36,21 +36,16 @@ class Tradeoff:
 
 def find_tradeoff(goal: Goal, rule: Threshold, predictions: Predictions, clumped: float) -> Tradeoff | None:
     """None where the rows are all of one class."""
-    swept = sweep(predictions.truth == rule.positive, predictions.scores[:, rule.positive])
+    is_positive, scores = predictions.truth == rule.positive, predictions.scores[:, rule.positive]
+    swept = sweep(is_positive, scores)
     if not swept.positives or not swept.negatives:
         return None
     # Raw scores have no 0.5 to speak of: their landmarks are where recall reaches these values.
     landmarks = _where_recall_reaches(swept, LANDMARKS) if predictions.scale is Scale.SCORE else LANDMARKS
     curve = _where_recall_reaches(swept, tuple(np.linspace(0, 1, MOST_POINTS + 1)[1:]))
-    shift, share = (
-        goal.odds_shift(swept.positives / swept.rows),
-        goal.prevalence or swept.positives / swept.rows,
-    )
-    is_positive = predictions.truth == rule.positive
-    clumped = max(
-        clumped,
-        score_clumping(predictions.scores[is_positive, rule.positive], predictions.units[is_positive]),
-    )
+    seen_share = swept.positives / swept.rows
+    shift, share = goal.odds_shift(seen_share), goal.prevalence or seen_share
+    clumped = max(clumped, score_clumping(scores[is_positive], predictions.units[is_positive]))
 
     def point(threshold: float) -> Point:
         hits, alarms = swept.at(threshold)

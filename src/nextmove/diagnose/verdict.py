@@ -200,9 +200,8 @@ class _Case:
         if self.forecast is None:
             return False
         gain, worth = self.forecast.gain, min(WORTH * self.now.point, REAL_PART * self.now.room)
-        return gain.value > errors * (gain.value - gain.low) / Z and gain.value >= max(
-            worth, REAL_PART * lacking
-        )
+        is_likely = gain.value > errors * (gain.value - gain.low) / Z
+        return is_likely and gain.value >= max(worth, REAL_PART * lacking)
 
     def _told(self, gain: Gain) -> str:
         return f"{gain_words(gain)} in {self.metric.words}"

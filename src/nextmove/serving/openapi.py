@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from nextmove.data.dataset import Kind
-from nextmove.data.received import takes_text
+from nextmove.data.message import takes_text
 from nextmove.serving.served import Served
 from nextmove.serving.settings import Settings
 from nextmove.serving.tensors import DATATYPES

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from nextmove.base.errors import InputError
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
-from nextmove.data.received import Received, Receiver, documents, takes_text
+from nextmove.data.message import takes_text
+from nextmove.data.received import Received, Receiver, documents
 from nextmove.model.model import CELLS_A_TASK, Model, Scored
 from nextmove.serving.limits import MOST_ROWS, Refusal
 from nextmove.serving.settings import Settings

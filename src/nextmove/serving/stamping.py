@@ -9,7 +9,7 @@ from nextmove.base.errors import InputError
 from nextmove.base.phrases import listing
 from nextmove.data.cells import fold
 from nextmove.data.labels import match_class
-from nextmove.data.received import takes_text
+from nextmove.data.message import takes_text
 from nextmove.metrics.decision import Threshold
 from nextmove.model.parts import Parts
 

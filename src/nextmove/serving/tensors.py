@@ -5,7 +5,8 @@ from typing import Any
 
 from nextmove.base.errors import InputError, unknown
 from nextmove.data.dataset import Kind
-from nextmove.data.received import Received, decoded, documents, takes_text
+from nextmove.data.message import takes_text
+from nextmove.data.received import Received, decoded, documents
 from nextmove.serving.served import Answer, Served
 
 MESSAGE = "message"  # the input that holds whole raw messages

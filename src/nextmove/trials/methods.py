@@ -102,10 +102,8 @@ def _features(
     if like and recipe.makes_rows_as(like.recipe):
         data, copies = like.data, like.copies
     elif recipe.augment or recipe.synthetic:
-        (data, copies), like = (
-            augmented(data, recipe, row_keys(data), seed),
-            None,
-        )
+        data, copies = augmented(data, recipe, row_keys(data), seed)
+        like = None
     else:
         like = None
     return extract_training(data, recipe, executor, copies=copies, bodies=bodies, cache=cache, like=like)

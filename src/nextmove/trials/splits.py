@@ -159,10 +159,10 @@ class _Splitter:
         if sealed:
             which = "the latest" if by_time else "by content hash"
             test = f"sealed {len(sealed.validation):,} rows ({which}); nothing was chosen on them"
+        elif self._options.test_share == 0:
+            test = "no rows sealed"
         else:
-            test = "no rows sealed" + (
-                ": too few rows or groups to spare" if self._options.test_share != 0 else ""
-            )
+            test = "no rows sealed: too few rows or groups to spare"
         choices = (
             replace(how, message=f"{len(folds)} {how.message}"),
             *self._units.choices,

@@ -37,9 +37,8 @@ def cut_by_time(
     streams = {"class because class shares swing with time": labels}
     if is_html is not None:
         # Newsletters that were all saved early would only train, and they are the ham that gets flagged.
-        streams["class, HTML apart, because their shares swing with time"] = (2 * labels + is_html).astype(
-            np.int32
-        )
+        by_html = (2 * labels + is_html).astype(np.int32)
+        streams["class, HTML apart, because their shares swing with time"] = by_html
     for why, stream in streams.items():
         if len(mine) and _swings(stream[mine], parts[mine] + 1):
             for kind in np.unique(stream[dated]):

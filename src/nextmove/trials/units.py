@@ -25,9 +25,7 @@ class Units:
     """Rows that belong together share a number: that of the first of them."""
 
     copies: Rows  # equal or nearly equal rows
-    numbers: (
-        Rows  # what is dealt to one fold: copies and groups, or groups alone where copies chain them all up
-    )
+    numbers: Rows  # dealt to one fold: copies and groups, or groups alone where copies chain them all up
     keys: Keys  # equal as `numbers` is, and fixed by content alone
     row_keys: Keys
     choices: tuple[Choice, ...]

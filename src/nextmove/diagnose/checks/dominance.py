@@ -33,13 +33,10 @@ def dominant_columns(
         if (method := probe.without([name])) is None or not method.recipe.learners:
             continue
         lacking = probe.trial(method, folds)
-        losses = _gains(whole) - _gains(lacking)
+        losses, total = _gains(whole) - _gains(lacking), _gains(whole).sum()
         noise = np.sqrt(np.sum(np.bincount(whole.units, losses - losses.mean()) ** 2))
-        if (
-            losses.sum() > max(DOMINANT * _gains(whole).sum(), STANDARD_ERRORS * noise)
-            and _gains(whole).sum() > 0
-        ):
-            share = min(float(losses.sum() / _gains(whole).sum()), 1.0)
+        if total > 0 and losses.sum() > max(DOMINANT * total, STANDARD_ERRORS * noise):
+            share = min(float(losses.sum() / total), 1.0)
             with_it, without = probe.card(whole).metric.value, probe.card(lacking).metric.value
             message = (
                 f"{name!r} is dominant: {percent(share)} of what the model knows goes with it "

@@ -16,9 +16,8 @@ IDS_SHOWN = 2
 
 def duplicates(data: Dataset, units: Units) -> Iterator[Finding]:
     """Rows that are equal by chance, or a common value, are not copies, and do not count."""
-    rows = pl.DataFrame({"unit": units.copies, "key": units.row_keys, "label": data.truth}).with_row_index(
-        "row"
-    )
+    rows = pl.DataFrame({"unit": units.copies, "key": units.row_keys, "label": data.truth})
+    rows = rows.with_row_index("row")
     by_label = rows.group_by("unit", "key", "label").agg(pl.len(), pl.col("row").min())
     sets = by_label.group_by("unit", "key").agg(
         "row", first=pl.col("row").min(), size=pl.col("len").sum(), agreeing=pl.col("len").max()

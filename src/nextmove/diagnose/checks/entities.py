@@ -57,12 +57,10 @@ def _candidates(probe: Probe) -> list[pl.Series]:
         values = data.frame[column.name]
         is_whole = column.kind is Kind.NUMBER and not (values.drop_nulls().to_numpy() % 1).any()
         named = is_named_identifier(column.name)
-        if (is_whole or column.kind is Kind.CATEGORY) and values.n_unique() >= max(
-            FEWEST_VALUES, 0 if named else len(data) / MOST_ROWS_A_VALUE
-        ):
-            excess, strength = _agreement_within(
-                values.rank("dense").fill_null(0).to_numpy()[rows].astype(np.int64), data.truth[rows]
-            )
+        fewest = max(FEWEST_VALUES, 0 if named else len(data) / MOST_ROWS_A_VALUE)
+        if (is_whole or column.kind is Kind.CATEGORY) and values.n_unique() >= fewest:
+            codes = values.rank("dense").fill_null(0).to_numpy()[rows].astype(np.int64)
+            excess, strength = _agreement_within(codes, data.truth[rows])
             if excess >= (LEAST_EXCESS if is_whole and not named else 0):
                 found.append((strength, as_text(values)))
     return [

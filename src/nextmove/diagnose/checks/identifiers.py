@@ -110,10 +110,8 @@ def _skill_of_size(values: pl.Series, data: Dataset) -> float:
 def _finding(data: Dataset, values: pl.Series, kind: Kind) -> Finding:
     rows = np.random.default_rng(0).permutation(len(data))[:MOST_ROWS]
     kind = Kind.CATEGORY if kind is Kind.TEXT else kind
-    skill, count = (
-        solo(values[rows], kind, data.truth[rows], np.arange(len(rows)) % PARTS).skill,
-        values.drop_nulls().n_unique(),
-    )
+    skill = solo(values[rows], kind, data.truth[rows], np.arange(len(rows)) % PARTS).skill
+    count = values.drop_nulls().n_unique()
     message = (
         f"{values.name!r} is an identifier ({count:,} values in {len(data):,} rows), so it is left out. "
         f"Alone it explains {percent(round(skill, 3))} of the label. To learn from it: "

@@ -112,11 +112,8 @@ def _suspect_sets(survey: Survey, column: Solo) -> Iterator[tuple[Bools, str, bo
     for among, is_usual in ((is_rarer, False), (~is_rarer, True)):
         # The rarer class's favourite value; then anything but the other's, such as a refund that is not 0.
         if len(favourites := values.filter(among).drop_nulls().mode().sort()):
-            rows = (
-                ((values != favourites[0]) if is_usual else (values == favourites[0]))
-                .fill_null(False)
-                .to_numpy()
-            )
+            marked = (values != favourites[0]) if is_usual else (values == favourites[0])
+            rows = marked.fill_null(False).to_numpy()
             value = f"{favourites[0]:g}" if column.kind is Kind.NUMBER else repr(str(favourites[0]))
             yield rows, f"is {'not ' * is_usual}{value}", False, LARGE_PART
 

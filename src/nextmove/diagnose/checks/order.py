@@ -44,15 +44,10 @@ def _orders(probe: Probe, held_out: Predictions) -> Iterator[tuple[str | None, s
     if data.times is not None:
         yield data.schema.time, "in time", "--split time", data.times
         return
-    for name in [column.name for column in data.schema.columns if column.kind is Kind.TIME][
-        :MOST_TIME_COLUMNS
-    ]:
-        yield (
-            name,
-            f"in {name!r}",
-            flag("--time", name),
-            data.frame[name].dt.epoch("s").to_numpy().astype(np.float64),
-        )
+    names = [column.name for column in data.schema.columns if column.kind is Kind.TIME]
+    for name in names[:MOST_TIME_COLUMNS]:
+        seconds = data.frame[name].dt.epoch("s").to_numpy().astype(np.float64)
+        yield name, f"in {name!r}", flag("--time", name), seconds
     truth = held_out.truth
     wrong = (held_out.scores.argmax(axis=1) != truth).astype(np.int32)
     is_sorted = np.count_nonzero(np.diff(truth)) < SORTED_RUNS * held_out.classes

@@ -47,10 +47,8 @@ def _measures(picture: Picture) -> tuple[float, ...]:
     slopes = [own[1:] - own[:-1] for own in (grey, grey.T)]
     bends = sum(np.abs(own[1:] - own[:-1]).sum() for own in slopes)
     sharpness = bends / (2 * sum(np.abs(own).sum() for own in slopes) + 1e-6)
-    means, spread = (
-        pixels.sum(axis=1) / grey.size,
-        (pixels.max(axis=0) - pixels.min(axis=0)).sum() / grey.size,
-    )
+    means = pixels.sum(axis=1) / grey.size
+    spread = (pixels.max(axis=0) - pixels.min(axis=0)).sum() / grey.size
     return means.sum() / len(means), 2 * grey.std(), sharpness, spread, *np.resize(means, 3)
 
 

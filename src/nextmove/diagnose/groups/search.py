@@ -97,10 +97,8 @@ class _Tally:
 
     def typicality(self, bits: Keys, members: Keys) -> Doubles:
         """The evidence that most of a group's mistakes have a trait, and that few of the class's rows do."""
-        count, having = (
-            float(self.mistakes(members[None])[0]),
-            self.mistakes(bits & members).astype(np.float64),
-        )
+        count = float(self.mistakes(members[None])[0])
+        having = self.mistakes(bits & members).astype(np.float64)
         usual = count * (np.bitwise_count(bits) @ self._columns[:, 3]) / self._totals[3]
         is_typical = (having > count / 2) & (having > COMPANION_LIFT * usual)
         return np.where(is_typical, _surprise(np.full(len(bits), count), having, usual), -np.inf)
