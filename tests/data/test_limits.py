@@ -158,10 +158,6 @@ SCORING = {
     "line.jsonl": (LONG_JSON, "over the limit of 64 MB"),
     "lines.csv": (text(quoted_lines), "over the limit of 64 MB"),
     "large.eml": (padded(b"Subject: a\n\n", MOST_MESSAGE_BYTES + 1), "over the limit of 100 MB"),
-    "large.mbox": (
-        padded(b"From a Mon Jan  4 10:00:00 2021\nSubject: a\n\n", MOST_MESSAGE_BYTES + 1),
-        "over the limit of 100 MB",
-    ),
 }
 
 
@@ -177,6 +173,20 @@ def test_predict_refuses(tmp_path, refusal, model, name):
     write, message = SCORING[name]
     write(tmp_path / name)
     assert message in refusal(tmp_path, "predict", name, "--model", model)
+
+
+@pytest.mark.parametrize("block", [700, 1 << 20])
+def test_a_message_over_the_limit_costs_its_mbox_no_other(tmp_path, monkeypatch, model, block):
+    monkeypatch.setattr("nextmove.data.mailboxes.MOST_MESSAGE_BYTES", 10_000)
+    monkeypatch.setattr("nextmove.data.limits.BATCH_BYTES", block)
+    sizes = [10, 20_000, 10, 3000, 10, 20_000]
+    envelope = "From a Mon Jan  4 10:00:00 2021\nSubject: a\n\n"
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/box.mbox").write_text("".join(envelope + "word\n" * size for size in sizes))
+    for source in ("in", "in/box.mbox"):
+        said = nextmove.load(model).predictions(tmp_path / source)
+        assert said["id"].to_list() == [f"box.mbox#{number}" for number in range(1, 7)]
+        assert said["error"].str.contains("over the limit").to_list() == [None, True] * 3
 
 
 def test_a_model_file_that_expands_is_refused(tmp_path, refusal):

@@ -73,10 +73,13 @@ def read_file(
     """One document, or each message of an mbox. Single messages often start with a `From ` line too."""
     mbox = mbox or stream.suffix in MBOX_SUFFIXES
     if source != "image" and (mbox or (stream.suffix != ".eml" and starts_like_mbox(stream.head))):
-        messages = split_mbox(stream.name, stream.blocks())
+        messages = split_mbox(stream.blocks())
         first = list(islice(messages, 2))
         for number, raw in enumerate(chain(first, messages), 1):
-            yield Document(f"{name}#{number}" if mbox or len(first) > 1 else name, "mail", raw, label)
+            error = f"over the limit of {MOST_MESSAGE_BYTES >> 20} MB" if raw is None else None
+            yield Document(
+                f"{name}#{number}" if mbox or len(first) > 1 else name, "mail", raw or b"", label, error
+            )
         return
     blocks = []
     for block in stream.blocks():

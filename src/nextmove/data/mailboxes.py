@@ -9,6 +9,7 @@ from nextmove.data.limits import MOST_MESSAGE_BYTES
 MBOX_SUFFIXES = {".mbox", ".mbx"}
 # Asking for a time of day and a header after it keeps an unquoted "From now on..." in its message.
 ENVELOPE = rb"From [^\n]{0,300}\d:\d\d[^\n]{0,80}\n(?=>?[!-9;-~]+[ \t]*:|>From |\r?\n)"
+LONGEST_ENVELOPE = 2000  # bytes, with the name of the header after it
 FIRST_ENVELOPE = re.compile(rb"\s*" + ENVELOPE)
 NEXT_ENVELOPE = re.compile(rb"\n" + ENVELOPE)
 HEADER_BLOCK = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
@@ -35,21 +36,21 @@ def looks_like_mail(suffix: str, head: bytes) -> bool:
     return suffix != ".txt" and ends_cleanly and ADDRESS_HEADER.search(block[0]) is not None
 
 
-def split_mbox(name: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
+def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
+    """Each message, or None for one over the limit, which is never held whole."""
+    rest, is_too_large = b"", False
     for block in blocks:
-        rest = (rest + block).lstrip()
+        rest = rest + block if is_too_large else (rest + block).lstrip()
         start = 0
         for envelope in NEXT_ENVELOPE.finditer(rest):
-            if envelope.start() - start >= MOST_MESSAGE_BYTES:
-                raise too_large(name)
-            yield rest[start : envelope.start() + 1]
-            start = envelope.start() + 1
+            end = envelope.start() + 1
+            yield None if is_too_large or end - start > MOST_MESSAGE_BYTES else rest[start:end]
+            start, is_too_large = end, False
         rest = rest[start:]
-        if len(rest) > MOST_MESSAGE_BYTES:
-            raise too_large(name)
+        if is_too_large or len(rest) > MOST_MESSAGE_BYTES + LONGEST_ENVELOPE:
+            rest, is_too_large = rest[-LONGEST_ENVELOPE:], True
     if rest:
-        yield rest
+        yield None if is_too_large or len(rest) > MOST_MESSAGE_BYTES else rest
 
 
 def too_large(name: str) -> InputError:
