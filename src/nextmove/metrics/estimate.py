@@ -35,8 +35,6 @@ def proportion(hits: float, total: float, clumping: float = 1.0) -> Estimate:
 
 def wilson(share: Any, count: Any) -> tuple[Any, Any]:
     """The two ends, for numbers or for arrays."""
-    middle, reach = (
-        share + Z * Z / (2 * count),
-        Z * (share * (1 - share) / count + Z * Z / (4 * count * count)) ** 0.5,
-    )
+    middle = share + Z * Z / (2 * count)
+    reach = Z * (share * (1 - share) / count + Z * Z / (4 * count * count)) ** 0.5
     return (middle - reach) / (1 + Z * Z / count), (middle + reach) / (1 + Z * Z / count)

@@ -2,6 +2,7 @@
 
 from dataclasses import astuple
 
+from nextmove.base.phrases import percent
 from nextmove.metrics.estimate import Estimate, Gain
 
 
@@ -13,6 +14,12 @@ def with_interval(estimate: Estimate) -> str:
     if estimate.value is None:
         return figure(None)
     return f"{figure(estimate.value)} ({figure(estimate.low)}–{figure(estimate.high)})"
+
+
+def share_words(share: Estimate) -> str:
+    if share.value is None or share.low is None or share.high is None:
+        return "an unknown share"
+    return f"{percent(share.value)} ({percent(share.low)}–{percent(share.high)})"
 
 
 def gain_words(gain: Gain) -> str:

@@ -42,11 +42,8 @@ def promised_threshold(goal: Goal, positive: int, predictions: Predictions) -> T
 
 
 def _promise(goal: Goal, positive: int, predictions: Predictions, risk: float) -> Threshold:
-    is_positive, scores, units = (
-        predictions.truth == positive,
-        predictions.scores[:, positive],
-        predictions.units,
-    )
+    is_positive = predictions.truth == positive
+    scores, units = predictions.scores[:, positive], predictions.units
     if goal.aim is Aim.MIN_PRECISION:
         wanted = shifted(goal.level, 1 / goal.odds_shift(float(is_positive.mean())))
         rule = _for_precision(positive, is_positive, scores, units, wanted, risk)

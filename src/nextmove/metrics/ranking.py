@@ -27,11 +27,9 @@ class Sweep:
     def at(self, threshold: float) -> tuple[int, int]:
         """The hits and the false alarms at or above `threshold`."""
         count = len(self.scores) - int(np.searchsorted(self.scores[::-1], threshold))
-        return (
-            (int(self.hits[count - 1]), int(self.flagged[count - 1] - self.hits[count - 1]))
-            if count
-            else (0, 0)
-        )
+        if not count:
+            return 0, 0
+        return int(self.hits[count - 1]), int(self.flagged[count - 1] - self.hits[count - 1])
 
     @property
     def rows(self) -> int:
@@ -61,9 +59,6 @@ def roc_auc(swept: Sweep, clumped: float = 1.0) -> Estimate:
         return Estimate()
     hits_here, alarms_here = np.diff(swept.hits, prepend=0), np.diff(swept.flagged - swept.hits, prepend=0)
     area = float(np.sum(alarms_here * (swept.hits - hits_here / 2)) / positives / negatives)
-    rows = (
-        positives
-        * negatives
-        / (1 + (positives - 1) * (1 - area) / (2 - area) + (negatives - 1) * area / (1 + area))
-    )
+    overlap = 1 + (positives - 1) * (1 - area) / (2 - area) + (negatives - 1) * area / (1 + area)
+    rows = positives * negatives / overlap
     return proportion(area * rows, rows, clumped)

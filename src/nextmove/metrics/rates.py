@@ -32,11 +32,8 @@ class Rates:
         alarm, miss = costs[0] * (1 - prevalence), costs[1] * prevalence
         value = alarm * rate + miss * (1 - recall)
         down = math.hypot(alarm * (rate - rate_low), miss * (recall_high - recall))
-        return Estimate(
-            value,
-            max(value - down, 0.0),
-            value + math.hypot(alarm * (rate_high - rate), miss * (recall - recall_low)),
-        )
+        up = math.hypot(alarm * (rate_high - rate), miss * (recall - recall_low))
+        return Estimate(value, max(value - down, 0.0), value + up)
 
     def _known(self) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
         found, alarms = astuple(self.recall), astuple(self.false_positive_rate)

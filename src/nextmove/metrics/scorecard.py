@@ -80,9 +80,9 @@ class Scorecard:
         if self.metric.low is None or self.metric.high is None:
             return False
         bars = [guess.metric or 0.0 for guess in self.guesses]
-        return (
-            self.metric.high < min(bars) if self.goal.metric is Metric.COST else self.metric.low > max(bars)
-        )
+        if self.goal.metric is Metric.COST:
+            return self.metric.high < min(bars)
+        return self.metric.low > max(bars)
 
 
 def score(goal: Goal, predictions: Predictions, predicted: Codes) -> Scorecard:
@@ -134,6 +134,5 @@ def headline(
     if goal.metric is Metric.PRECISION and goal.prevalence:
         return own.precision_at(goal.prevalence)
     figures = confusion.class_figures(matrix, goal.positive, clumped)
-    return {Metric.F1: figures.f1, Metric.PRECISION: figures.precision, Metric.RECALL: figures.recall}[
-        goal.metric
-    ]
+    by_metric = {Metric.F1: figures.f1, Metric.PRECISION: figures.precision, Metric.RECALL: figures.recall}
+    return by_metric[goal.metric]

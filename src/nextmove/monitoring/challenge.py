@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextmove.base.phrases import counted, percent
+from nextmove.base.phrases import counted
 from nextmove.metrics.decision import Decision
 from nextmove.metrics.estimate import Estimate, Gain
-from nextmove.metrics.figures import as_given, gain_words
+from nextmove.metrics.figures import as_given, gain_words, share_words
 from nextmove.metrics.goal import PROMISES, Aim, Goal, Metric
 from nextmove.metrics.judgement import apply
 from nextmove.metrics.paired import paired_gain
@@ -96,11 +96,11 @@ def _of_promise(goal: Goal, card: Scorecard) -> Iterator[Objection]:
         Aim.MIN_RECALL: ("recall", card.rates.recall),
         Aim.MIN_PRECISION: ("precision", card.restated_precision or card.positive.precision),
     }[goal.aim]
-    if rate.value is None or rate.low is None or rate.high is None:
+    if rate.low is None or rate.high is None:
         return
     if rate.low > goal.level if goal.aim is Aim.MAX_FPR else rate.high < goal.level:
         yield Objection(
             "goal",
             f"It breaks the goal of {as_given(goal.level)}: on the withheld feedback its {name} is "
-            f"{percent(rate.value)} ({percent(rate.low)}–{percent(rate.high)}).",
+            f"{share_words(rate)}.",
         )

@@ -12,7 +12,7 @@ from nextmove.diagnose.suspects import Suspects
 from nextmove.diagnose.verdict import Code
 from nextmove.metrics.figures import figure, gain_words
 from nextmove.metrics.goal import Metric
-from nextmove.report.layout import WIDTH, columns, name, paragraph, unbroken
+from nextmove.report.layout import WIDTH, columns, name, paragraph, tail, unbroken
 
 MOST_GROUPS, MOST_SUSPECTS = 4, 5
 LONGEST_ID = 24
@@ -126,5 +126,4 @@ def _cut_short(shown: int, count: int) -> str:
 
 
 def _id(row_id: str) -> str:
-    """A file's name tells more than the folders before it."""
-    return f"#{row_id}" if len(row_id) <= LONGEST_ID else "…" + row_id[1 - LONGEST_ID :]
+    return f"#{row_id}" if len(row_id) <= LONGEST_ID else tail(row_id, LONGEST_ID)

@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from nextmove.metrics.goal import Metric
+from nextmove.report.layout import capital
 from nextmove.report.svg import Line, chart, linear_axis, rows_axis
 
 Fields = dict[str, Any]
@@ -115,7 +116,3 @@ def calibration_figure(fields: Fields) -> Figure | None:
     )
     reading = "Where the shading covers the diagonal, a probability means what it says."
     return Figure("Calibration", drawing, reading)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -9,7 +9,7 @@ from nextmove.metrics.figures import figure, with_interval
 from nextmove.monitoring.checkup import Checkup, Window
 from nextmove.monitoring.estimation import ASSUMPTIONS
 from nextmove.monitoring.shifts import FALSE_ALARMS
-from nextmove.report.layout import columns, harmless, paragraph, sections
+from nextmove.report.layout import capital, columns, harmless, paragraph, sections
 
 MOST_ALARMS = 10
 FEW_ROWS = 100
@@ -37,7 +37,7 @@ def checkup_text(checkup: Checkup, page: Path | None, sample: Path | None) -> st
     return sections(
         paragraph(extent(now)),
         [*paragraph(headline(checkup)), *alarms],
-        [checkup.metric.words[0].upper() + checkup.metric.words[1:], *columns(figure_rows(checkup), "<<")],
+        [capital(checkup.metric.words), *columns(figure_rows(checkup), "<<")],
         paragraph(f"The estimate uses no labels. {ASSUMPTIONS}") if now.measured is None else [],
         [line for note in checkup.notes for line in paragraph(note)],
         advice,

@@ -37,8 +37,7 @@ class Contrast:
         )
         return (
             f"Run {second} is {verdict} run {first}: it gains {gain_words(gain)} in {self.metric.words}, "
-            "fixes "
-            f"{counted(len(self.fixed), 'mistake')} and makes {len(self.new):,} new."
+            f"fixes {counted(len(self.fixed), 'mistake')} and makes {len(self.new):,} new."
         )
 
     def __repr__(self) -> str:

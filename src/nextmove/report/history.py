@@ -5,7 +5,7 @@ from typing import Any
 from nextmove.metrics.estimate import Estimate
 from nextmove.metrics.figures import with_interval
 from nextmove.metrics.goal import Metric
-from nextmove.report.layout import columns, harmless, name
+from nextmove.report.layout import columns, harmless, name, tail
 
 LONGEST_PATH = 24
 
@@ -18,18 +18,8 @@ def history_text(runs: list[dict[str, Any]]) -> str:
             continue
         metric, data = dict(run["metric"]), harmless(run["data"] or "(in memory)")
         score = f"{Metric(metric.pop('name')).words} {with_interval(Estimate(**metric))}"
-        data = data if len(data) <= LONGEST_PATH else "…" + data[1 - LONGEST_PATH :]
         when = run["created"][:16].replace("T", " ")
-        rows.append(
-            [
-                str(run["run"]),
-                when,
-                data,
-                f"{run['rows']:,}",
-                score,
-                _what(run),
-            ]
-        )
+        rows.append([str(run["run"]), when, tail(data, LONGEST_PATH), f"{run['rows']:,}", score, _what(run)])
     return "\n".join(columns(rows, "><<><<"))
 
 

@@ -18,9 +18,9 @@ from nextmove.metrics.estimate import Estimate, Gain
 from nextmove.metrics.figures import figure, gain_words, with_interval
 from nextmove.metrics.goal import Metric
 from nextmove.report.advice import best_guess
-from nextmove.report.charts import Fields, calibration_figure, capital, learning_figures, tradeoff_figure
+from nextmove.report.charts import Fields, calibration_figure, learning_figures, tradeoff_figure
 from nextmove.report.exhibits import Exhibits
-from nextmove.report.layout import harmless
+from nextmove.report.layout import capital, harmless
 from nextmove.report.promise import NOUNS
 from nextmove.report.rows import label
 from nextmove.report.svg import interval, linear_axis, ruler

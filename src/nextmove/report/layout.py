@@ -21,6 +21,15 @@ def name(text: str, longest: int = LONGEST_NAME) -> str:
     return text if cell_len(text) <= longest else set_cell_size(text, longest - 1) + "…"
 
 
+def tail(text: str, longest: int) -> str:
+    """Of a path, the end tells most."""
+    return text if len(text) <= longest else "…" + text[1 - longest :]
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def unbroken(text: str) -> str:
     """Keep `paragraph` from breaking a line inside `text`."""
     return text.replace(" ", _HELD_SPACE)

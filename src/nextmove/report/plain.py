@@ -38,19 +38,16 @@ def diagnosis_fields(result: Diagnosis) -> dict[str, Any]:
     if isinstance(rule, Threshold):
         fields["threshold"] = _threshold_fields(result, rule)
     if tradeoff := result.tradeoff:
-        fields["average_precision"], fields["roc_auc"] = (
-            asdict(tradeoff.average_precision),
-            asdict(tradeoff.roc_auc),
-        )
+        fields["average_precision"] = asdict(tradeoff.average_precision)
+        fields["roc_auc"] = asdict(tradeoff.roc_auc)
         fields["tradeoff"] = [asdict(point) for point in tradeoff.marks]
         names = ("threshold", "precision", "recall")
         fields["precision_recall"] = [
             {name: getattr(point, name) for name in names} for point in tradeoff.curve
         ]
     if result.reliability:
-        fields["calibration"] = asdict(result.reliability) | {
-            "bins": [asdict(one) for one in result.reliability.bins]
-        }
+        bins = [asdict(one) for one in result.reliability.bins]
+        fields["calibration"] = asdict(result.reliability) | {"bins": bins}
     if result.band:
         low, high = (rule.band or (None, None)) if isinstance(rule, Threshold) else (None, rule.doubt)
         fields["unsure"] = {"above": low, "below": high, **asdict(result.band)}

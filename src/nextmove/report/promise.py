@@ -19,9 +19,8 @@ def decision_choice(result: Diagnosis) -> tuple[Choice, ...]:
     if result.scale is Scale.LABEL:
         return ()
     if isinstance(rule, Threshold):
-        why = {Aim.BEST: f"for the best {tuned_for.words}", Aim.FIXED: "as given"}.get(
-            goal.aim, "for the goal"
-        )
+        reasons = {Aim.BEST: f"for the best {tuned_for.words}", Aim.FIXED: "as given"}
+        why = reasons.get(goal.aim, "for the goal")
         unit = "score" if result.scale is Scale.SCORE else "probability"
         topic, flags = "threshold", "--min-recall, --min-precision, --max-fpr, --threshold"
         message = f"{result.facts.classes[rule.positive]!r} from {unit} {threshold_text(rule.value)}, {why}"

@@ -1,8 +1,6 @@
 """What `promote` decided, as text."""
 
-from nextmove.base.phrases import percent
-from nextmove.metrics.estimate import Estimate
-from nextmove.metrics.figures import gain_words, with_interval
+from nextmove.metrics.figures import gain_words, share_words, with_interval
 from nextmove.monitoring.promotion import Promotion
 from nextmove.report.layout import columns, paragraph, sections
 
@@ -11,8 +9,8 @@ def promotion_text(result: Promotion) -> str:
     held = f"Out of fold, run {result.run} has {result.metric.words} {with_interval(result.held_out)}."
     if result.false_positive_rate and result.recall:
         held += (
-            f" It finds {_share(result.recall)} of {result.positive!r}, with a false-positive rate of "
-            f"{_share(result.false_positive_rate)}."
+            f" It finds {share_words(result.recall)} of {result.positive!r}, with a false-positive rate of "
+            f"{share_words(result.false_positive_rate)}."
         )
     compared = []
     if contest := result.comparison:
@@ -41,9 +39,3 @@ def _outcome(result: Promotion) -> str:
         return f"Run {result.run} is live already."
     back = f" `nextmove rollback` returns to run {result.previous}." if result.previous else ""
     return f"Run {result.run} is now live.{back}" + " It was forced, despite this:" * bool(result.objections)
-
-
-def _share(rate: Estimate) -> str:
-    if rate.value is None or rate.low is None or rate.high is None:
-        return "an unknown share"
-    return f"{percent(rate.value)} ({percent(rate.low)}–{percent(rate.high)})"

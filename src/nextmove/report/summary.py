@@ -130,9 +130,8 @@ def _mistakes(result: Diagnosis, room: _Room) -> list[str]:
             for own, said, count in confused_pairs(result.card.confusion, room.groups)
         ]
         return [_with_hint(title, "nextmove review" * can_review), *(columns(pairs, "><") if pairs else [])]
-    title = f"Where the {mistakes} are" + f" ({room.groups} of {len(groups)} groups)" * (
-        len(groups) > room.groups
-    )
+    cut = f" ({room.groups} of {len(groups)} groups)" * (len(groups) > room.groups)
+    title = f"Where the {mistakes} are{cut}"
     lines, shown = [_with_hint(title, "nextmove review --group N" * can_review)], groups[: room.groups]
     figures = [[f"{len(one.ids):,}", f"({percent(one.share)})", f"{one.lift:.1f}× usual"] for one in shown]
     for place, (group, told) in enumerate(zip(shown, columns(figures, ">>>"), strict=True), 1):

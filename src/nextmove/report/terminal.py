@@ -166,9 +166,8 @@ def _by_class(result: Diagnosis) -> list[str]:
         ]
         for own, one in weakest
     ]
-    title = "Classes, weakest first" + (
-        f" ({len(weakest)} of {len(seen):,}; --json has all)" * (len(seen) > len(weakest))
-    )
+    cut = f" ({len(weakest)} of {len(seen):,}; --json has all)" * (len(seen) > len(weakest))
+    title = f"Classes, weakest first{cut}"
     return [title, *columns([["", "rows", "precision", "recall", "F1"], *rows], "<>>><")]
 
 

@@ -9,6 +9,7 @@ from nextmove.metrics.figures import with_interval
 from nextmove.monitoring.checkup import Checkup
 from nextmove.monitoring.estimation import ASSUMPTIONS
 from nextmove.report import checkup as words
+from nextmove.report.layout import capital
 
 MOST_ASPECTS = 25
 SHADES = 4
@@ -64,7 +65,7 @@ def _chart(title: str, training: float | None, series: dict[str, Sequence[Estima
         return round(100 * (high - value) / (high - low), 1)
 
     return Chart(
-        title[0].upper() + title[1:],
+        capital(title),
         [(height(value), f"{value:.3f}") for value in (low, (low + high) / 2, high)],
         None if training is None else height(training),
         {
