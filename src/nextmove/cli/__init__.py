@@ -24,18 +24,8 @@ app = typer.Typer(
 COMMANDS = (
     *("demo", "run", "audit", "report", "review", "threshold"),
     *("try_", "apply", "improve", "pick", "augment", "synthesize", "fetch", "runs", "compare"),
-    *(
-        "predict",
-        "evaluate",
-        "export",
-        "promote",
-        "rollback",
-        "serve",
-        "filter",
-        "monitor",
-        "learn",
-        "retrain",
-    ),
+    *("predict", "evaluate", "export", "promote", "rollback"),
+    *("serve", "filter", "monitor", "learn", "retrain"),
 )
 for name in COMMANDS:
     app.command(name.rstrip("_"))(getattr(import_module(f"nextmove.cli.{name}"), name))

@@ -82,12 +82,8 @@ class Trainer:
     def fit(self, real: Rows) -> Ensemble:
         """These rows are joined by their own copies, and by no other row's."""
         rows, kin = self._joined(real)
-        labels, classes, learners, features = (
-            self.labels[rows],
-            self.classes,
-            self.recipe.learners,
-            self.features,
-        )
+        labels, classes = self.labels[rows], self.classes
+        learners, features = self.recipe.learners, self.features
         weighting = binning = duals = None
         within = cache(lambda window: self._within(window, real, kin))
         if any(isinstance(learner, Linear | NaiveBayes | Kernel) for learner in learners):
@@ -113,11 +109,8 @@ class Trainer:
                         self._duals[at] = duals = found
                     fitted.append(member)
                 case NaiveBayes() if weighting:
-                    fitted.append(
-                        members.fit_naive_bayes(
-                            learner, vectors(weighting, window), weighting, labels[own], classes
-                        )
-                    )
+                    terms = vectors(weighting, window)
+                    fitted.append(members.fit_naive_bayes(learner, terms, weighting, labels[own], classes))
                 case Kernel() if weighting:
                     points = weighting.coordinates(features, rows[own])
                     fitted.append(fit_kernel(learner, points, labels[own], classes, random))
@@ -144,9 +137,8 @@ class Trainer:
         # smaller training set stays the beginning of a larger one.
         if self.recipe.balance:
             sizes = np.maximum(np.bincount(self.labels), 1)
-            repeats = np.rint((sizes.max() / sizes) ** self.recipe.balance).astype(np.int64)[
-                self.labels[rows]
-            ]
+            by_class = np.rint((sizes.max() / sizes) ** self.recipe.balance).astype(np.int64)
+            repeats = by_class[self.labels[rows]]
         if len(copies.synthetic):
             # A few real rows must not drown among them.
             repeats[kin >= 0] *= max(len(copies.synthetic) // (2 * copies.synthetic[0]), 1)
