@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from samples import messages, noise_texts, patients
+from scipy.stats import ks_2samp
 
 import nextmove
 from nextmove.loop.bench import reopened
@@ -130,3 +131,15 @@ def test_rows_that_were_learned_as_feedback_are_not_picked(trained):
     pool = patients(50, 1)
     nextmove.learn(pool[:30])
     assert sorted(nextmove.pick(pool.drop("label"))["id"].cast(int)) == list(range(31, 51))
+
+
+def test_a_model_that_knows_nothing_picks_at_random(cli):
+    def noise(count, seed):
+        random = np.random.default_rng(seed)
+        labels = random.choice(["a", "b", "c"], count, p=[0.7, 0.2, 0.1])
+        return pl.DataFrame({"x": random.normal(size=count), "y": random.normal(size=count), "label": labels})
+
+    nextmove.run(own := noise(400, 0))
+    picked = nextmove.pick(pool := noise(8000, 1), 800, data=own)
+    assert picked["reason"].str.starts_with("at random").all()
+    assert ks_2samp(picked["x"].cast(float), pool["x"]).pvalue > 0.01

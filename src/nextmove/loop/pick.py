@@ -77,7 +77,10 @@ def _aim(stored: StoredRun, classes: tuple[str, ...], of_class: str | None, at_m
     if at_mistakes:
         return Aim(rare, False, True, 0)
     area, guessing = summary.get("roc_auc", {}).get("value"), summary["baselines"][0]["accuracy"]
-    return Aim(rare, False, False, chance_for(area, summary["accuracy"]["value"], guessing))
+    accuracy = summary["accuracy"]["value"]
+    # Of two classes, a model may rank well and still be right less often than guessing.
+    is_blind = len(classes) > 2 and accuracy <= guessing
+    return Aim(rare, False, False, chance_for(area, accuracy, guessing), is_blind)
 
 
 def command_to_add(output: Location, workspace: Location, run: int | None) -> str:

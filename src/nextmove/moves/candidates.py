@@ -75,9 +75,11 @@ def chosen(model: Model, best: Candidates, known: Known, aim: Aim, count: int) -
     vectors, labelled_vectors, *mistakes = np.split(directions(model.parts, concat(*parts)), ends)
     likeness = np.array([(vectors @ own.T).max(axis=1) for own in mistakes]).reshape(-1, len(vectors))
     values = aim.worth(best.probabilities, row_keys(best.data))
-    values *= 1 + (AIMED if aim.at_mistakes else LEANING) * likeness.max(axis=0, initial=0) ** 2
     is_table = not any(column.kind in (Kind.TEXT, Kind.IMAGE) for column in best.data.schema.columns)
     picks = Picks(vectors, is_table)
+    if aim.is_blind:
+        return best.only(rows := varied(values, picks, count, spread=0)), likeness[:, rows]
+    values *= 1 + (AIMED if aim.at_mistakes else LEANING) * likeness.max(axis=0, initial=0) ** 2
     if aim.at_mistakes or aim.insists or len(model.classes) > 2:
         rows = varied(values, picks, count)
     else:

@@ -25,6 +25,7 @@ class Aim(NamedTuple):
     insists: bool  # that class is all that was asked for
     at_mistakes: bool  # rows like an error group or a category were asked for
     chance: float  # 0 takes the rows of most worth; 1 draws rows in proportion to it
+    is_blind: bool = False  # the model is no better than guessing, so every row is worth the same
 
     def worth(self, probabilities: Doubles, keys: Keys) -> Doubles:
         """The model's doubt, and its hope of the favoured class. `keys` seed each row's luck."""
@@ -35,7 +36,7 @@ class Aim(NamedTuple):
             # A row that is sure to be of that class teaches little.
             value = hope * (1 + doubt) / 2 if self.insists else (3 * doubt + hope * (1 - hope) ** 0.25) / 4
         waits = -np.log((chain(START, keys) >> np.uint64(11)) / 2**53 + 1e-16) + 1e-16
-        return np.asarray(value / waits**self.chance)
+        return np.asarray(1 / waits if self.is_blind else value / waits**self.chance)
 
 
 def chance_for(roc_auc: float | None, accuracy: float, by_guessing: float) -> float:
@@ -81,10 +82,10 @@ class Picks:
         return np.array(self._picked, np.int64)
 
 
-def varied(values: Doubles, picks: Picks, count: int) -> Rows:
+def varied(values: Doubles, picks: Picks, count: int, spread: float = SPREAD) -> Rows:
     """Best first. Each pick lowers the worth of the rows like it."""
     for _ in range(min(count, len(values))):
-        picks.take(values * (1 - SPREAD * picks.nearest))
+        picks.take(values * (1 - spread * picks.nearest))
     return picks.rows
 
 

@@ -13,6 +13,7 @@ from nextmove.moves.picking import Aim
 RESEMBLES = 0.5  # the likeness from which a row is said to be like some mistakes
 SURE = 0.8
 LABEL_PLACE = 2  # among the table's columns
+BLIND = "at random: the model is no better than guessing yet"
 
 
 def picked_table(
@@ -21,7 +22,7 @@ def picked_table(
     """`likeness` is to each kind of `mistakes`, by row. Our columns give way to inputs of their names."""
     classes, cells, names = parts.schema.classes, picked.cells, Names(picked.cells.columns)
     reasons = [
-        _resemblance(aim, mistakes, own) + _doubt(aim, classes, chances)
+        BLIND if aim.is_blind else _resemblance(aim, mistakes, own) + _doubt(aim, classes, chances)
         for chances, own in zip(picked.probabilities, likeness.T, strict=True)
     ]
     guesses = pl.Series(classes).gather(parts.decision.labels(picked.probabilities))
