@@ -38,27 +38,31 @@ class BagBuilder:
         self._number = self.vocabulary.add if vocabulary is None else self.vocabulary.find
         self._places = np.zeros(0, np.int32)
         self._lengths: list[Rows] = []
-        self._ids: list[TermIds] = []
+        self._ids, self._count = np.empty(0, np.uint32), 0
 
     def take(self, keys: Keys, offsets: Rows) -> None:
         found = self._number(keys)
         if len(self._places) < len(self.vocabulary):
             self._places = np.zeros(2 * len(self.vocabulary), np.int32)
-        lengths, ids = np.empty(len(offsets) - 1, np.int64), np.empty(len(found), np.uint32)
-        total = _keep_first(found, offsets, self._places, lengths, ids)
-        self._lengths.append(lengths)
-        self._ids.append(ids[:total].copy())
+        self._lengths.append(lengths := np.empty(len(offsets) - 1, np.int64))
+        self._count += _keep_first(found, offsets, self._places, lengths, self._room(len(found)))
 
     def absorb(self, later: "BagBuilder") -> None:
-        """Append the rows of a builder that worked on its own, and empty it."""
+        """Append the rows of a builder that worked on its own."""
         new_ids = self.vocabulary.add(later.vocabulary.keys).view(np.uint32)
+        _translate(later._ids[: later._count], new_ids, self._room(later._count))
         self._lengths += later._lengths
-        while later._ids:
-            self._ids.append(new_ids.take(later._ids.pop(0)))
+        self._count += later._count
+
+    def _room(self, size: int) -> TermIds:
+        if (needed := self._count + size) > len(self._ids):
+            # In place: the system moves pages, so a billion ids are never held twice.
+            self._ids.resize(needed + needed // 8, refcheck=False)
+        return self._ids[self._count : needed]
 
     def finish(self) -> Bag:
-        ids, self._ids = np.concatenate(self._ids), []
-        return Bag(np.cumsum(np.concatenate([[0], *self._lengths])), ids, len(self.vocabulary))
+        offsets = np.cumsum(np.concatenate([[0], *self._lengths]))
+        return Bag(offsets, self._ids[: self._count], len(self.vocabulary))
 
     def finish_common(self, most: int, copies: int = 0) -> tuple[Bag, Keys]:
         """Keep at most the `most` commonest terms, commonest first: their weights then share cache lines.
@@ -94,6 +98,12 @@ def _keep_first(found: Codes, offsets: Rows, places: Codes, lengths: Rows, ids: 
                 total += 1
         lengths[row] = total - first
     return total
+
+
+@kernel
+def _translate(ids: TermIds, new_ids: TermIds, translated: TermIds) -> None:
+    for at in range(len(ids)):
+        translated[at] = new_ids[ids[at]]
 
 
 @kernel

@@ -1,12 +1,11 @@
 """Count each row's terms and facts into bags: with new vocabularies for training, or with a model's."""
 
 from concurrent.futures import Executor
-from functools import partial
 
 import numpy as np
 import polars as pl
 
-from nextmove.base import progress
+from nextmove.base import progress, workers
 from nextmove.base.arrays import Keys
 from nextmove.data.dataset import Dataset
 from nextmove.features.bags import Bag, BagBuilder
@@ -23,6 +22,7 @@ from nextmove.recipe.recipe import Recipe
 MOST_WEIGHTS = 5_000_000  # terms of one block times classes; bounds memory and the model file
 MOST_TERMS = 1_000_000
 RUNS_A_SHARD = 24  # a shard is one task, with a vocabulary of its own
+SHARDS_AHEAD = 8  # more would wait in memory for their turn to be absorbed
 WORDS = ("words", "stems")  # the blocks that a recipe's `vocabulary` limits
 DISGUISE_FACTS = pl.Series("fact", list(DISGUISES.values()))
 
@@ -36,7 +36,8 @@ def new_bags(
     shards = [runs[start : start + RUNS_A_SHARD] for start in range(0, len(runs), RUNS_A_SHARD)]
     builders: dict[str, BagBuilder] = {}
     with progress.stage("Counting words", len(shards)) as advance:
-        for shard in executor.map(partial(_count_terms, texts, recipe, {}), shards):
+        started = (executor.submit(_count_terms, texts, recipe, {}, shard) for shard in shards)
+        for shard in workers.in_order(started, SHARDS_AHEAD):
             for name, builder in shard.items():
                 if builders.setdefault(name, builder) is not builder:
                     builders[name].absorb(builder)

@@ -7,6 +7,7 @@ Vakhrushev, NeurIPS 2022), so the search costs the same for any number. Leaf val
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nextmove.base.arrays import Bytes, Codes, Doubles, Keys, Rows, Singles
 from nextmove.base.compiled import inlined, kernel
@@ -43,7 +44,8 @@ def boost(
     candidates = np.arange(columns, dtype=np.int32)
     histograms = np.empty((leaves, int(np.sort(sizes)[-used:].sum()), SKETCH + 1), np.float32)
     tips, gains = np.zeros((leaves, 5), np.int64), np.zeros(leaves)
-    offsets, sums = np.zeros(used + 1, np.int64), np.empty((2, width))
+    offsets = np.zeros(used + 1, np.int64)
+    tallies = np.empty(count, np.uint16), np.empty((leaves, width, 2))
     node_count = entry_count = 0
     for turn in range(rounds):
         _differentiate(scores, targets, mixtures[turn], order, slopes, curves, cells)
@@ -52,7 +54,9 @@ def boost(
             bins, by_column, sizes, cells, order, spare, candidates, offsets, state, ridge,
             histograms, tips, gains, nodes, node_count,
         )  # fmt: skip
-        _settle(order, slopes, curves, tips[:grown], ridge, rate, nodes, amounts, entry_count, scores, sums)
+        _settle(
+            order, slopes, curves, tips[:grown], ridge, rate, nodes, amounts, entry_count, scores, *tallies
+        )
         node_count += 2 * grown - 1
         entry_count += grown * width
     outputs = np.tile(np.arange(width, dtype=np.int32), entry_count // width)
@@ -106,6 +110,7 @@ def _fill(
     for place, row in enumerate(rows):
         ahead = rows[min(place + 2 * AHEAD, len(rows) - 1)]
         prefetch(bins, ahead * bins.shape[1])
+        prefetch(bins, (ahead + 1) * bins.shape[1] - 1)
         prefetch(cells, 4 * ahead)
         own = bins[np.uint32(row)]
         for at in range(len(columns)):
@@ -201,31 +206,29 @@ def _settle(
     amounts: Singles,
     entry: int,
     scores: Singles,
+    places: NDArray[np.uint16],
     sums: Doubles,
 ) -> None:
     """Turn the tips into leaves with a Newton step each, and add the tree to every row's scores."""
     width = scores.shape[1]
-    for tip in tips:
-        rows, leaf = order[tip[_FIRST] : tip[_STOP]], nodes[tip[_NODE]]
-        leaf[COLUMN], leaf[CUT], leaf[LEFT] = LEAF, entry, entry + width
-        steps = amounts[entry : entry + width]
-        entry += width
-        if width == 1:
-            slope, curve = 0.0, ridge
-            for row in rows:
-                slope += slopes[np.uint32(row), 0]
-                curve += curves[np.uint32(row), 0]
-            sums[0, 0], sums[1, 0] = slope, curve
-        else:
-            # Row by row, since a row's outputs lie side by side.
-            for output in range(width):
-                sums[0, output], sums[1, output] = 0, ridge
-            for row in rows:
-                for output in range(width):
-                    sums[0, output] += slopes[np.uint32(row), output]
-                    sums[1, output] += curves[np.uint32(row), output]
+    for place, tip in enumerate(tips):
+        leaf = nodes[tip[_NODE]]
+        leaf[COLUMN], leaf[CUT], leaf[LEFT] = LEAF, entry + place * width, entry + (place + 1) * width
+        for row in order[tip[_FIRST] : tip[_STOP]]:
+            places[np.uint32(row)] = place
         for output in range(width):
-            steps[output] = rate * min(max(sums[0, output] / sums[1, output], -LONGEST_STEP), LONGEST_STEP)
-        for row in rows:
-            for output in range(width):
-                scores[np.uint32(row), output] += steps[output]
+            sums[place, output, 0], sums[place, output, 1] = 0, ridge
+    # In the rows' own order: a leaf's rows lie far apart, and each would miss the cache.
+    for row in range(len(scores)):
+        for output in range(width):
+            sums[places[row], output, 0] += slopes[row, output]
+            sums[places[row], output, 1] += curves[row, output]
+    steps = amounts[entry:]
+    for place in range(len(tips)):
+        for output in range(width):
+            step = sums[place, output, 0] / sums[place, output, 1]
+            steps[place * width + output] = rate * min(max(step, -LONGEST_STEP), LONGEST_STEP)
+    for row in range(len(scores)):
+        first = np.uint32(places[row] * width)
+        for output in range(width):
+            scores[row, output] += steps[first + np.uint32(output)]

@@ -36,7 +36,7 @@ from nextmove.trials.splits import Split, SplitOptions, split_rows, with_fewer_f
 from nextmove.trials.units import find_units
 
 Shipped = TypeVar("Shipped")
-PLENTY_VALIDATED, PLENTY_MINORITY = 80_000, 2000  # rows; with these, further folds are left out
+PLENTY_VALIDATED, PLENTY_MINORITY = 80_000, 3000  # rows; with these, further folds are left out
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ TABLE_GAIN, TEXT_GAIN = 0.002, 0.01  # in log loss, relative, for which a table'
 LARGE_GAIN = 0.005  # at least, where another learner costs seconds
 DEEP = Boosting()
 GENTLE = Boosting(rate=0.05, growth=0.1, ridge=2.0, column_share=0.35)
+GENTLE_ROWS = 100_000  # on more, its trees are hardly shallower, and a subsample would flatter it
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried:
     is_wide = method.features.bags or method.features.dense
     most = TEXT_ROWS if is_wide else TABLE_ROWS
     used = enough_folds(folds, runner.labels)
+    if len(used[0].training) > GENTLE_ROWS and DEEP in tried:
+        tried = [one for one in tried if one != GENTLE]
     trial = runner.trial(method.with_learners(tried), used, "Screening learners", most)
     scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
     kept: list[int] = []
