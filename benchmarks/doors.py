@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import made
@@ -60,10 +61,13 @@ def steps(train: str, new: str, feedback: str) -> Iterator[Step]:
     yield f"run {train}", lambda: nextmove.run(train)
     first = Path("nextmove-work/runs/1")
     held = pl.read_parquet(first / "held-out.parquet")
-    held.select("truth", "^p_.*$").write_csv("scores.csv")
+    held.select("truth", score=f"p_{summary(first)['positive']}").write_csv("scores.csv")
     move = next(one["id"] for one in summary(first)["moves"] if one["id"].endswith("regularisation"))
     yield "report -o report.html", None
-    yield "audit scores.csv --label truth", lambda: nextmove.audit("scores.csv", label="truth")
+    yield (
+        "audit scores.csv --label truth --score score",
+        partial(nextmove.audit, "scores.csv", label="truth", score="score"),
+    )
     yield f"predict {new} -o out.csv", lambda: nextmove.predict(new, "out.csv")
     yield f"predict --explain {new} -o out.csv", lambda: nextmove.predict(new, "out.csv", explain=True)
     yield f"evaluate {new}", lambda: nextmove.evaluate(new)

@@ -15,7 +15,7 @@ from nextmove.workspace.live import promoted
 from nextmove.workspace.workspace import Workspace
 
 
-@pytest.fixture(params=["format-1", "format-2"])
+@pytest.fixture(params=["format-1", "format-2", "format-3"])
 def released(request, tmp_path, monkeypatch):
     folder = Path(__file__).parent / request.param
     # Images to score are named from there.
@@ -53,7 +53,7 @@ def test_the_history_is_whole_and_the_workspace_goes_on(released):
     )
 
 
-@pytest.mark.parametrize("released", ["format-2"], indirect=True)
+@pytest.mark.parametrize("released", ["format-2", "format-3"], indirect=True)
 def test_notes_feedback_and_promotions_still_find_their_rows(released):
     workspace, _ = released
     notes = nextmove.notes(workspace)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from encodings.aliases import aliases
 from typing import TypeVar
 
+import numpy as np
+
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError, unknown
 
@@ -110,7 +112,12 @@ class Utf8Lines:
                     ) from error
             yield block
             if not last:
-                line += block.count(b"\n")
+                line += occurrences(block, b"\n")
+
+
+def occurrences(block: bytes, byte: bytes, end: int | None = None) -> int:
+    """Several times faster than `bytes.count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8)[:end] == byte[0]))
 
 
 def _end_of_lines(block: bytes) -> int:

@@ -12,7 +12,7 @@ from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted
 from nextmove.data.cells import Cells, Request
-from nextmove.data.decoding import Utf8Lines, with_last
+from nextmove.data.decoding import Utf8Lines, occurrences, with_last
 from nextmove.data.dialect import Dialect, find_dialect
 from nextmove.data.files import Stream
 from nextmove.data.header import column_names, data_rows
@@ -56,7 +56,7 @@ def read_delimited(stream: Stream, request: Request) -> Iterator[Cells]:
         if not last:
             # A whole block inside one cell is not worth parsing again until a quote may close it.
             rest, is_open = parsed.rest, bool(parsed.rest) and parsed.frame.is_empty()
-            line += block.count(b"\n") - rest.count(b"\n")
+            line += occurrences(block, b"\n") - rest.count(b"\n")
     if parser is None:
         raise InputError(f"{stream.name} is empty. Give a file with a header and one row an example.")
 
@@ -107,7 +107,7 @@ class _Parser:
         # Polars pads short rows, which leaves a null in the last column.
         if frame.to_series(-1).has_nulls() and frame.width > 1:
             inside = _count_in_cells(frame, separator).sum()
-            if block.count(separator.encode(), 0, end) - inside != frame.height * (frame.width - 1):
+            if occurrences(block, separator.encode(), end) - inside != frame.height * (frame.width - 1):
                 return None
         if separator == "\t" and b'"' in block and _count_in_cells(frame, "\t").sum():
             return None
@@ -173,7 +173,7 @@ def _unquoted(cell: str) -> str:
 
 def _end_of_rows(block: bytes) -> int:
     """The end of the last line that is outside quotes, or 0."""
-    end, quotes = len(block), block.count(b'"')
+    end, quotes = len(block), occurrences(block, b'"')
     while quotes % 2:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
         end, quotes = start, quotes - block.count(b'"', start, end)

@@ -74,7 +74,7 @@ def predict(
                 advance(len(table))
                 yield table
 
-    with replacing(target) if target else nullcontext(sys.stdout.buffer) as file:
+    with replacing(target, durable=False) if target else nullcontext(sys.stdout.buffer) as file:
         write(tables(), file)
         file.flush()
     return tally

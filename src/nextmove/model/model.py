@@ -30,8 +30,9 @@ if TYPE_CHECKING:
     from nextmove.base.cluster import Cluster
 
 Choices = tuple[Choice, ...]
-ROWS_A_TASK, SLOW_ROWS_A_TASK = 4096, 256
-CELLS_A_TASK = 2_000_000  # rows times classes
+ROWS_A_TASK, SLOW_ROWS_A_TASK = 16_384, 256
+CELLS_A_TASK = 500_000  # rows times classes
+TASKS_AHEAD = 3  # a thread, so that none waits while the next batch is read
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +98,11 @@ class Model:
         cluster: "Cluster | None" = None,
     ) -> Iterator[pl.DataFrame]:
         """`predictions` in parts, so that the input need not fit in memory. There is always a first."""
-        many, parts = are_many(input_parts(rows, self.parts.schema, options, loaded=cluster is not None))
+        parts = input_parts(rows, self.parts.schema, options, loaded=cluster is not None)
         first = list(islice(parts, 1))
-        parts = chain(first, parts)
+        many, parts = False, chain(first, parts)
+        if first and not isinstance(first[0], Dataset):
+            many, parts = are_many(parts)
         score = partial(_parsed_and_scored, self, explain)
         if cluster and first:
             tasks = (
@@ -107,7 +110,7 @@ class Model:
             )
             results = in_order((cluster.submit(score, task) for task in tasks), 2 * cluster.threads)
         # A network runs outside the GIL, and is too large to send.
-        elif many and not isinstance(first[0], Dataset) and not self.parts.bodies:
+        elif many and not self.parts.bodies:
             results = shared_out(score, parts, jobs)
         else:
             batches = (part if isinstance(part, Dataset) else part() for part in parts)
@@ -138,11 +141,13 @@ class Model:
                 for batch in batches
                 for part in self._cut(batch)
             )
-            yield from in_order(tasks, thread_count(jobs))
+            yield from in_order(tasks, TASKS_AHEAD * thread_count(jobs))
 
     def _cut(self, batch: Dataset) -> Iterator[Dataset]:
         is_slow = self.parts.bodies or self.parts.space.widths
         size = min(SLOW_ROWS_A_TASK if is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
+        # A lone batch, too, is to reach several threads.
+        size = min(size, max(len(batch) // 4, SLOW_ROWS_A_TASK) + 1)
         return (part_of(batch, slice(start, start + size)) for start in range(0, len(batch) or 1, size))
 
     def _readable(self, rows: Source) -> Iterator[Scored]:

@@ -1,6 +1,7 @@
 """Write tables of predictions, part by part, as CSV, TSV, JSON Lines or Parquet."""
 
 import gzip
+import io
 import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -37,7 +38,8 @@ def writer_for(path: Path | None) -> Writer:
 def _write_delimited(separator: str, tables: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     def write(table: pl.DataFrame) -> None:
         safe = table.with_columns(_escaped(pl.col(pl.String)).name.keep())
-        file.write(safe.write_csv(include_header=False, separator=separator).encode())
+        safe.write_csv(text := io.BytesIO(), include_header=False, separator=separator)
+        file.write(text.getbuffer())
 
     for at, table in enumerate(tables):
         if at == 0:
