@@ -12,10 +12,11 @@ from nextmove.base.errors import InputError
 from nextmove.base.phrases import counted, listing
 from nextmove.data.read import Source
 from nextmove.loop.inputs import gather
-from nextmove.loop.rereading import stored_setup
+from nextmove.loop.rereading import read_as_before, stored_setup
 from nextmove.loop.teaching import with_feedback
 from nextmove.metrics.goal import Goal, Metric
 from nextmove.metrics.predictions import Predictions
+from nextmove.model.file import read_parts
 from nextmove.workspace.feedback import feedback_copy
 from nextmove.workspace.finding import Finder
 from nextmove.workspace.grounds import GROUNDS_FILE
@@ -47,7 +48,10 @@ class PastRun:
 def past_run(store: Workspace, stored: StoredRun, data: Source | None) -> PastRun:
     summary, held = stored.summary(), held_part(stored, "validation")
     setup = stored_setup(stored, data)
-    inputs = gather(setup, all_columns=not summary["recipe"])
+    if summary["recipe"]:
+        setup, inputs = read_as_before(setup, read_parts(stored.model_path).schema)
+    else:
+        inputs = gather(setup, all_columns=True)
     if feedback := summary.get("feedback"):
         with feedback_copy(store) as copy:
             inputs = with_feedback(inputs, copy, setup.reading.ignore, feedback["recent"])
