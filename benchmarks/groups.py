@@ -19,7 +19,7 @@ from statistics import median
 import numpy as np
 import polars as pl
 from sets import in_parallel, open_set, print_header, print_row
-from speed import NEXTMOVE, measured
+from timing import NEXTMOVE, measured
 
 import nextmove
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from sets import open_set, print_header, print_row
-from speed import NEXTMOVE, measured
+from timing import NEXTMOVE, measured
 
 import nextmove
 from nextmove.metrics.estimate import Gain

@@ -14,7 +14,7 @@ from statistics import geometric_mean
 import polars as pl
 from sets import open_set, print_header, print_row
 from sklearn.metrics import average_precision_score, f1_score
-from speed import NEXTMOVE, measured
+from timing import NEXTMOVE, measured
 
 FLOOR = 0.002  # added to both losses, so that a nearly solved set does not decide the mean
 # Recorded once on the same splits: a loss, unlike a time, does not depend on the machine.

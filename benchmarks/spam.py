@@ -21,7 +21,7 @@ import numpy as np
 import polars as pl
 from sets import open_set, print_header, print_row
 from sklearn.metrics import average_precision_score
-from speed import NEXTMOVE, measured
+from timing import NEXTMOVE, measured
 
 import nextmove
 from nextmove.features.blocks import USUAL_FOR_MAIL

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+MLSERVER = os.environ.get("MLSERVER")
 SECTIONS = {
     "loop": ("loop.py",),
     "million": ("million.py",),
@@ -18,7 +19,7 @@ SECTIONS = {
     "mail": ("spam.py", "speed"),
     "audit": ("groups.py", "speed"),
     "embedding": ("images.py", "embedding"),
-    "serving": ("serving.py", *filter(None, [os.environ.get("MLSERVER")])),
+    "serving": ("serving.py", "http", "mail", *(("--mlserver", MLSERVER) if MLSERVER else ())),
     "pages": ("review.py",),
 }
 
