@@ -21,7 +21,9 @@ TRAINING = {
     "Short texts, 20 classes": lambda: made.texts(MILLION),
     "Short texts, 2 classes": lambda: made.texts(MILLION, "tweeteval-offensive"),
     "The same, a fifth of the labels shuffled": lambda: noisy(made.texts(MILLION, "tweeteval-offensive")),
+    "Short texts, one in 1,000 of a rare class": lambda: rare(made.texts(2 * MILLION, "tweeteval-offensive")),
     "30 columns, 2 classes": lambda: made.table(MILLION),
+    "30 columns, one in 1,000 of a rare class": lambda: rare(made.table(2 * MILLION)),
     "30 columns, 5 classes": lambda: made.table(MILLION, classes=5),
 }
 
@@ -30,6 +32,13 @@ def noisy(rows: pl.DataFrame) -> pl.DataFrame:
     """Spliced texts are easier than real ones, and a solver takes longer where labels disagree."""
     label = pl.col("label")
     return rows.with_columns(pl.when(pl.int_range(pl.len()) % 5 > 0).then(label).otherwise(label.shuffle(0)))
+
+
+def rare(rows: pl.DataFrame) -> pl.DataFrame:
+    """A million of the rows, with a thousand of the rarer class."""
+    is_common = pl.col("label") == pl.col("label").mode().first()
+    kept = [rows.filter(is_common).head(MILLION - 1000), rows.filter(~is_common).head(1000)]
+    return pl.concat(kept).sample(fraction=1, shuffle=True, seed=0)
 
 
 def write(title: str, path: Path) -> None:

@@ -74,7 +74,8 @@ def convert(
             typed = (clean_texts if kind is Kind.TEXT else clean_categories)(stack(parts))
         if kind is Kind.NUMBER and not (finite := typed.is_finite()).all():
             typed = typed.set(~finite.fill_null(True), None)
-        height = len(parts[0])
+        # A slice walks every chunk before it, and each column has brought its own.
+        height, typed = len(parts[0]), typed.rechunk()
         values |= {name: typed.slice(index * height, height).alias(name) for index, name in enumerate(names)}
     columns = [
         replace(column, spelling=shown[column.name]) if column.name in shown else column for column in columns

@@ -109,7 +109,7 @@ def _read_plain(text: pl.Series, kind: Kind) -> tuple[pl.Series, pl.DataFrame]:
         iso = pl.when(dashed.str.contains(r"^\d{4}-")).then(dashed.str.replace("T", " ", literal=True))
         formats = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f")
         plain = pl.coalesce(iso.str.to_datetime(form, time_unit="us", strict=False) for form in formats)
-    values = text.to_frame().select(plain).to_series()
+    values = text.to_frame().select(plain).to_series().rechunk()
     return values, _look_up(text, (values.is_null() & text.is_not_null()).arg_true(), kind)
 
 

@@ -52,8 +52,8 @@ def hash_cells(cells: pl.Series) -> Keys:
 
 def chunks(texts: pl.DataFrame, size: int = 1 << 18) -> list[slice]:
     """Runs of rows of about `size` bytes, so that what is derived from a run stays in the cache."""
-    lengths = np.sum([column.str.len_bytes().to_numpy() for column in texts], axis=0, dtype=np.int64)
-    ends = np.cumsum(lengths) // size
+    lengths = pl.concat(texts.get_columns()).str.len_bytes().to_numpy().reshape(texts.width, len(texts))
+    ends = np.cumsum(lengths.sum(axis=0, dtype=np.int64)) // size
     cuts = [0, *(np.flatnonzero(np.diff(ends)) + 1).tolist(), len(texts)]
     return [slice(cuts[i], cuts[i + 1]) for i in range(len(cuts) - 1)]
 
