@@ -35,6 +35,17 @@ class InPlace(Executor):
 IN_PLACE = InPlace()
 
 
+class _Threads(ThreadPoolExecutor):
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self.count = count
+
+
+def width_of(executor: Executor) -> int:
+    """How many tasks it runs at once on this machine."""
+    return executor.count if isinstance(executor, _Threads) else 1
+
+
 def thread_count(jobs: int | None) -> int:
     """`jobs`, or one thread for each core that this process may use."""
     if jobs is None:
@@ -47,7 +58,7 @@ def thread_count(jobs: int | None) -> int:
 @contextmanager
 def threads(jobs: int | None) -> Iterator[Executor]:
     """A pool that drops its waiting work when the block fails or is interrupted."""
-    pool = ThreadPoolExecutor(thread_count(jobs))
+    pool = _Threads(thread_count(jobs))
     try:
         yield pool
     finally:

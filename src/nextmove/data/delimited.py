@@ -77,8 +77,8 @@ class _Parser:
         width = len(self._schema)
         if not fits(len(block) * width * CELL_BYTES):
             # Line ends and separators may be inside cells, so each count is only a bound.
-            rows = block.count(b"\n")
-            if width > 1:
+            rows = occurrences(block, b"\n")
+            if width > 1 and not fits(rows * width * CELL_BYTES):
                 rows = min(rows, block.count(self._dialect.separator.encode()) // (width - 1))
             check_cells(rows, width)
 

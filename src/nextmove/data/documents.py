@@ -17,11 +17,12 @@ from nextmove.data.files import Stream
 from nextmove.data.headers import learnable, untagged
 from nextmove.data.images import BLANK, read_image
 from nextmove.data.limits import BATCH_BYTES, BATCH_MESSAGES, MOST_MESSAGE_BYTES
-from nextmove.data.mailboxes import MBOX_SUFFIXES, split_mbox, starts_like_mbox, too_large
+from nextmove.data.mailboxes import MBOX_SUFFIXES, split_mbox, starts_like_mbox
 from nextmove.data.memory import READ_COPIES, check_fits
 from nextmove.data.message import IMAGE_COLUMN, MAIL_COLUMNS, Message
 
 SMALL_FILE = 1 << 20  # bytes
+TOO_LARGE = f"over the limit of {MOST_MESSAGE_BYTES >> 20} MB"
 
 
 class Document(NamedTuple):
@@ -76,7 +77,7 @@ def read_file(
         messages = split_mbox(stream.blocks())
         first = list(islice(messages, 2))
         for number, raw in enumerate(chain(first, messages), 1):
-            error = f"over the limit of {MOST_MESSAGE_BYTES >> 20} MB" if raw is None else None
+            error = TOO_LARGE if raw is None else None
             yield Document(
                 f"{name}#{number}" if mbox or len(first) > 1 else name, "mail", raw or b"", label, error
             )
@@ -85,7 +86,7 @@ def read_file(
     for block in stream.blocks():
         blocks.append(block)
         if sum(map(len, blocks)) > MOST_MESSAGE_BYTES:
-            raise too_large(stream.name)
+            raise InputError(f"{stream.name} is {TOO_LARGE}. Shorten it or remove it.")
     data = b"".join(blocks)
     yield Document(name, "mail" if stream.suffix == ".eml" and source == "text" else source, data, label)
 

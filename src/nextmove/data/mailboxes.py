@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from nextmove.base.errors import InputError
 from nextmove.data.limits import MOST_MESSAGE_BYTES
 
 MBOX_SUFFIXES = {".mbox", ".mbx"}
@@ -51,10 +50,3 @@ def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes | None]:
             rest, is_too_large = rest[-LONGEST_ENVELOPE:], True
     if rest:
         yield None if is_too_large or len(rest) > MOST_MESSAGE_BYTES else rest
-
-
-def too_large(name: str) -> InputError:
-    return InputError(
-        f"{name} holds a message, text or image over the limit of {MOST_MESSAGE_BYTES >> 20} MB. "
-        "Shorten it or remove it."
-    )

@@ -22,7 +22,7 @@ from nextmove.recipe.recipe import Recipe
 MOST_WEIGHTS = 5_000_000  # terms of one block times classes; bounds memory and the model file
 MOST_TERMS = 1_000_000
 RUNS_A_SHARD = 24  # a shard is one task, with a vocabulary of its own
-SHARDS_AHEAD = 8  # more would wait in memory for their turn to be absorbed
+SHARDS_AHEAD = 6  # beyond one a thread; more would wait in memory for their turn to be absorbed
 WORDS = ("words", "stems")  # the blocks that a recipe's `vocabulary` limits
 DISGUISE_FACTS = pl.Series("fact", list(DISGUISES.values()))
 
@@ -37,7 +37,7 @@ def new_bags(
     builders: dict[str, BagBuilder] = {}
     with progress.stage("Counting words", len(shards)) as advance:
         started = (executor.submit(_count_terms, texts, recipe, {}, shard) for shard in shards)
-        for shard in workers.in_order(started, SHARDS_AHEAD):
+        for shard in workers.in_order(started, workers.width_of(executor) + SHARDS_AHEAD):
             for name, builder in shard.items():
                 if builders.setdefault(name, builder) is not builder:
                     builders[name].absorb(builder)

@@ -129,12 +129,8 @@ def _seek(histogram: Singles, columns: Codes, offsets: Rows, ridge: float, tip: 
         own = histogram[offsets[at] : offsets[at + 1]]
         left = one = two = three = np.float32(0)
         for cut in range(len(own) - 1):
-            left, one, two, three = (
-                left + own[cut, 0],
-                one + own[cut, 1],
-                two + own[cut, 2],
-                three + own[cut, 3],
-            )
+            left, one = left + own[cut, 0], one + own[cut, 1]
+            two, three = two + own[cut, 2], three + own[cut, 3]
             right = weight - left
             left_pull = one * one + two * two + three * three
             right_pull = (first - one) ** 2 + (second - two) ** 2 + (third - three) ** 2

@@ -1,11 +1,13 @@
 """Extremely randomised trees (Geurts et al., 2006) on binned columns."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice, repeat
 
 import numpy as np
 
 from nextmove.base.arrays import Bytes, Codes, Keys, Singles
-from nextmove.base.compiled import kernel
+from nextmove.base.compiled import inlined, kernel
 from nextmove.learners.forest import COLUMN, CUT, LEAF, LEFT, ROWS, Forest, draw, joined, partition, uniform
 from nextmove.recipe.recipe import ExtraTrees
 
@@ -18,19 +20,14 @@ def grow_extra_trees(
 ) -> Forest:
     """Trees whose totals are the mean share of each class in the leaves that a row reaches."""
     count = min(len(bins), MOST_ROWS)
-    by_column, own_labels = np.ascontiguousarray(bins[:count].T), labels
-    columns = np.arange(len(by_column), dtype=np.int32)
+    columns = np.arange(bins.shape[1], dtype=np.int32)
     tried = math.ceil(TRIES * math.sqrt(len(columns)))
     state = random.integers(2**63, size=1).astype(np.uint64)
     nodes = np.empty((2 * count, 4), np.int32)
     outputs, amounts = np.empty(count, np.int32), np.empty(count, np.float32)
     scratch, tallies = np.empty((3, count), np.int32), np.zeros((3, classes), np.int32)
     forests = []
-    for _ in range(learner.trees):
-        if count < len(bins):
-            # Side by side, the sample's rows stay in the cache.
-            sample = np.sort(random.choice(len(bins), count, False))
-            by_column, own_labels = np.ascontiguousarray(bins.take(sample, axis=0).T), labels[sample]
+    for by_column, own_labels in islice(_samples(bins, labels, random), learner.trees):
         node_count, entries = _grow(
             by_column, own_labels, np.arange(count, dtype=np.int32), columns, tried, learner.leaf_rows, state,
             scratch, tallies, nodes, outputs, amounts,
@@ -45,6 +42,34 @@ def grow_extra_trees(
             )
         )
     return joined(forests)
+
+
+def _samples(bins: Bytes, labels: Codes, random: np.random.Generator) -> Iterator[tuple[Bytes, Codes]]:
+    """For tree after tree: its bins by column, and its labels."""
+    if len(bins) <= MOST_ROWS:
+        yield from repeat((np.ascontiguousarray(bins.T), labels))
+    while True:
+        # Side by side, the sample's rows stay in the cache.
+        sample = np.sort(random.choice(len(bins), MOST_ROWS, False))
+        yield np.ascontiguousarray(bins.take(sample, axis=0).T), labels[sample]
+
+
+@inlined
+def _count_left(values: Codes, cut: int, labels: Codes, present: Codes, lefts: Codes) -> int:
+    """How many rows go left: in all, and of each class into `lefts`."""
+    size = firsts = 0
+    if len(present) == 2:
+        # Plain sums run as vectors, where a tally waits for its last addition.
+        first = present[0]
+        for at in range(len(values)):
+            size += values[at] <= cut
+            firsts += (values[at] <= cut) & (labels[at] == first)
+        lefts[first], lefts[present[1]] = firsts, size - firsts
+        return size
+    for at in range(len(values)):
+        lefts[np.uint32(labels[at])] += values[at] <= cut
+        size += values[at] <= cut
+    return size
 
 
 @kernel
@@ -87,11 +112,7 @@ def _grow(
             if low == high:
                 continue
             cut = low + int(uniform(state) * (high - low))
-            left_size = 0
-            for at in range(size):
-                goes_left = values[at] <= cut
-                lefts[np.uint32(own_labels[at])] += goes_left
-                left_size += goes_left
+            left_size = _count_left(values[:size], cut, own_labels, present[:kinds], lefts)
             left_purity = right_purity = 0.0
             for label in present[:kinds]:
                 left_purity += float(lefts[label]) ** 2

@@ -18,6 +18,7 @@ from nextmove.loop.tracking import tracker
 from nextmove.loop.trying import opened_lab
 from nextmove.moves.race import Race
 from nextmove.recipe.recipe import Recipe
+from nextmove.report.layout import capital
 
 
 def improve(
@@ -81,7 +82,7 @@ def _stored(bench: Bench, race: Race) -> Run:
     message = f"tried {counted(len(race.tried), 'move')} and kept {', '.join(kept) or 'none'}"
     message += "; the rest would take too long" if race.ran_out else "; no move is left"
     message += ". The folds chose them, so only the test rows are unflattered" * bool(kept)
-    progress.notice(f"{message[0].upper()}{message[1:]}.")
+    progress.notice(f"{capital(message)}.")
     lineage = bench.lineage | {"applied": kept, "tried": [one.move.id for one in race.tried]}
     bench = replace(bench, goal_choices=(Choice("improve", message, "--budget SECONDS"),), lineage=lineage)
     return concluded(bench, lab.method, known=lab.trial(lab.method.recipe, lab.all_folds))

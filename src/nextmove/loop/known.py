@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from nextmove.base import progress
-from nextmove.base.arrays import Rows
+from nextmove.base.arrays import Keys, Rows
 from nextmove.base.errors import InputError
-from nextmove.data.dataset import Dataset
 from nextmove.data.read import Source
 from nextmove.data.slicing import part_of
 from nextmove.loop.feedback import lesson_rows
@@ -18,7 +17,8 @@ from nextmove.model.parts import Parts
 from nextmove.moves.candidates import Known
 from nextmove.trials.identity import row_keys
 from nextmove.workspace.feedback import all_lessons
-from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
+from nextmove.workspace.held_out import held_out
+from nextmove.workspace.workspace import StoredRun, Workspace
 
 MOST_LABELLED = 40_000
 MOST_EXAMPLES = 300  # mistakes, of each kind
@@ -49,15 +49,15 @@ def known_rows(
         raise InputError(
             f"The data's columns have changed since run {stored.number}. Start again with `nextmove run`."
         )
-    own, mistakes = replace(inputs.own, schema=schema, labels=None), {}
+    _, feedback = lesson_rows(all_lessons(store), schema)
+    keys = [row_keys(part) for part in (inputs.rows, inputs.testing, feedback) if part is not None]
+    own, own_keys, mistakes = replace(inputs.own, schema=schema, labels=None), keys[0][: len(inputs.own)], {}
     if category is not None:
-        mistakes[f"the rows tagged “{category}”"] = _rows_tagged(category, store, own)
+        mistakes[f"the rows tagged “{category}”"] = _rows_tagged(category, store, own_keys)
     for number, one in groups.items():
         if number == group or (group is None and category is None):
             name = f"the mistakes of group {number} ({one['description']})"
-            mistakes[name] = _rows_called(one["ids"], stored, own)
-    _, feedback = lesson_rows(all_lessons(store), schema)
-    keys = [row_keys(part) for part in (inputs.rows, inputs.testing, feedback) if part is not None]
+            mistakes[name] = _rows_called(one["ids"], stored, own.ids, own_keys)
     labelled = part_of(inputs.rows, np.argsort(keys[0])[:MOST_LABELLED])
     return Known(
         np.concatenate(keys),
@@ -66,8 +66,8 @@ def known_rows(
     )
 
 
-def _rows_tagged(category: str, store: Workspace, data: Dataset) -> Rows:
-    tagged = np.isin(row_keys(data), np.array(category_keys(store, category), np.uint64))
+def _rows_tagged(category: str, store: Workspace, keys: Keys) -> Rows:
+    tagged = np.isin(keys, np.array(category_keys(store, category), np.uint64))
     if not tagged.any():
         raise InputError(
             f"No row of the run's data has the tag {category!r}. Tag some with `nextmove review`."
@@ -75,7 +75,8 @@ def _rows_tagged(category: str, store: Workspace, data: Dataset) -> Rows:
     return np.flatnonzero(tagged)
 
 
-def _rows_called(ids: list[str], stored: StoredRun, data: Dataset) -> Rows:
+def _rows_called(wanted: list[str], stored: StoredRun, ids: pl.Series, keys: Keys) -> Rows:
     """By their content, since an id may be a row's number in a file that has changed."""
-    held = pl.read_parquet(stored.folder / HELD_OUT, glob=False).filter(pl.col("id").is_in(ids))
-    return np.flatnonzero(np.isin(row_keys(data), held["key"]) if "key" in held else data.ids.is_in(ids))
+    with held_out(stored) as rows:
+        held = rows.filter(pl.col("id").is_in(wanted))
+    return np.flatnonzero(np.isin(keys, held["key"]) if "key" in held else ids.is_in(wanted))

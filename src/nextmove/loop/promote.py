@@ -33,8 +33,9 @@ from nextmove.monitoring.challenge import (
 from nextmove.monitoring.promotion import Promotion
 from nextmove.trials.identity import row_keys
 from nextmove.workspace.feedback import Lesson, all_lessons, locked, release
+from nextmove.workspace.held_out import held_out
 from nextmove.workspace.live import promoted, set_promoted
-from nextmove.workspace.workspace import HELD_OUT, StoredRun, Workspace
+from nextmove.workspace.workspace import StoredRun, Workspace
 
 
 def promote(
@@ -98,7 +99,7 @@ def _compared(
     if live.classes != classes:
         message = f"It has the classes {listing(classes)}, and the live model {listing(live.classes)}."
         return None, [Objection("classes", message)]
-    held = [_held_out(one) for one in (live_run, stored)]
+    held = [_keyed_rows(one) for one in (live_run, stored)]
     for own, run, known in zip((live, model), (live_run, stored), held, strict=True):
         lessons, rows = lesson_rows(lessons, own.parts.schema)
         if rows is not None:
@@ -120,13 +121,10 @@ def _compared(
     return result, [*result.objections, *ordinary]
 
 
-def _held_out(stored: StoredRun) -> pl.DataFrame:
-    try:
-        rows = pl.read_parquet(stored.folder / HELD_OUT, glob=False)
-    except (pl.exceptions.PolarsError, FileNotFoundError) as error:
-        raise InputError(f"{stored.folder / HELD_OUT} is damaged or missing.") from error
-    # The first release stored no keys.
-    return rows if "key" in rows.columns else rows.clear().with_columns(key=pl.lit(0, pl.UInt64), unit=0)
+def _keyed_rows(stored: StoredRun) -> pl.DataFrame:
+    with held_out(stored) as rows:
+        # The first release stored no keys.
+        return rows if "key" in rows.columns else rows.clear().with_columns(key=pl.lit(0, pl.UInt64), unit=0)
 
 
 def _on_ordinary_rows(

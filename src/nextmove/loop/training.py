@@ -30,7 +30,7 @@ from nextmove.recipe.recipe import Convnet, FineTune, Recipe
 from nextmove.trials.assessment import assess, calibrated, for_refit
 from nextmove.trials.methods import RecipeMethod, recipe_method
 from nextmove.trials.runner import Method, Runner, Trial
-from nextmove.trials.screening import Screening, candidates, check_usable, enough_folds, learner_name, screen
+from nextmove.trials.screening import Screening, check_usable, enough_folds, learner_name, screen
 from nextmove.trials.sizes import SIZES, curve_sizes
 from nextmove.trials.splits import Split, SplitOptions, split_rows, with_fewer_folds
 from nextmove.trials.units import find_units
@@ -98,7 +98,7 @@ def choose_learners(
 ) -> tuple[RecipeMethod, Screening | None]:
     if method.recipe.learners:
         return method, None
-    screening = screen(runner, method, split.folds, candidates(method.features, kinds))
+    screening = screen(runner, method, split.folds, kinds)
     return method.with_learners(screening.kept), screening
 
 

@@ -63,9 +63,11 @@ def best_weights(metric: Metric, truth: Codes, probabilities: Doubles, calibrate
         predicted[open_rows] = option.labels(probabilities[open_rows])
         hits = np.bincount(truth[predicted == truth], minlength=classes)
         said = np.bincount(predicted, minlength=classes)
+        seen = len(truth) * mean_f1(hits, counts, said)
+        if not calibrated:
+            return float(seen)
         # On few rows, what calibrated chances lead one to expect is a steadier guide than what happened.
         hoped = np.bincount(predicted, probabilities[np.arange(len(truth)), predicted], classes)
-        expected = mean_f1(hoped, hoped_counts, said) if calibrated else 0
-        return float(len(truth) * mean_f1(hits, counts, said) + TRUSTED_ROWS * expected)
+        return float(seen + TRUSTED_ROWS * mean_f1(hoped, hoped_counts, said))
 
     return max(options, key=merit)

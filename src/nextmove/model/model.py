@@ -144,8 +144,7 @@ class Model:
             yield from in_order(tasks, TASKS_AHEAD * thread_count(jobs))
 
     def _cut(self, batch: Dataset) -> Iterator[Dataset]:
-        is_slow = self.parts.bodies or self.parts.space.widths
-        size = min(SLOW_ROWS_A_TASK if is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
+        size = min(SLOW_ROWS_A_TASK if self.parts.is_slow else ROWS_A_TASK, CELLS_A_TASK // len(self.classes))
         # A lone batch, too, is to reach several threads; but each task pays for each column.
         size = min(size, max(len(batch) // 4, SLOW_ROWS_A_TASK, batch.frame.width) + 1)
         return (part_of(batch, slice(start, start + size)) for start in range(0, len(batch) or 1, size))

@@ -37,6 +37,11 @@ class Parts:
         trained = [member.body for member in self.ensemble.members if isinstance(member, NetworkMember)]
         return [*trained, *self.space.bodies.values()]
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether it reads images or runs a network."""
+        return bool(self.bodies or self.space.widths)
+
     def no_rows(self) -> Dataset:
         types = {column.name: _TYPES.get(column.kind, pl.String()) for column in self.schema.columns}
         return Dataset(

@@ -36,7 +36,7 @@ class Served:
         self.model, self.run, self.schema = model, run, model.parts.schema
         self.receiver = Receiver(self.schema)
         self.scale = None if settings.spamd_port is None else Scale(model.parts, settings.spam)
-        self.is_slow = bool(model.parts.bodies or model.parts.space.widths)
+        self.is_slow = model.parts.is_slow
         self.most_rows = min(MOST_ROWS, CELLS_A_TASK // len(model.classes))
         # The first request must not wait for kernels to load.
         model.score(model.parts.no_rows())

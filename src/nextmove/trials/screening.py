@@ -42,14 +42,14 @@ class Screening:
     rows: int
 
 
-def candidates(features: Features, kinds: tuple[str, ...]) -> list[Learner]:
+def candidates(features: Features, kinds: tuple[str, ...], training_rows: int) -> list[Learner]:
     """The learners that suit the features; if `kinds` are named, those of them."""
     # Weak regularisation comes last, where it can start from its neighbour's solution.
     costs = (0.1, 0.4, 1.5) if features.bags else (0.3, 3.0) if features.dense else (0.03, 0.3, 3.0, 30.0)
     found: list[Learner] = [
         *map(Linear, costs),
         NaiveBayes(),
-        GENTLE,
+        *[GENTLE] * (training_rows <= GENTLE_ROWS),
         DEEP,
         ExtraTrees(),
         Kernel(),
@@ -109,12 +109,13 @@ def check_usable(kinds: tuple[str, ...], features: Features) -> None:
             require_torch(f"The learner {kind}")
 
 
-def screen(runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], tried: list[Learner]) -> Screening:
+def screen(
+    runner: Runner, method: RecipeMethod, folds: tuple[Fold, ...], kinds: tuple[str, ...]
+) -> Screening:
     is_wide = method.features.bags or method.features.dense
     most = TEXT_ROWS if is_wide else TABLE_ROWS
     used = enough_folds(folds, runner.labels)
-    if len(used[0].training) > GENTLE_ROWS and DEEP in tried:
-        tried = [one for one in tried if one != GENTLE]
+    tried = candidates(method.features, kinds, len(used[0].training))
     trial = runner.trial(method.with_learners(tried), used, "Screening learners", most)
     scores, truth = trial.validation.values, runner.labels[trial.validation.rows]
     kept: list[int] = []
