@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from dataclasses import replace
 from functools import cache
-from subprocess import PIPE, Popen
+from subprocess import PIPE, Popen, run
 
 import polars as pl
 import pytest
@@ -18,10 +18,11 @@ import xlsxwriter
 from samples import messages, write_shapes
 
 import nextmove
+from nextmove.base import memory
 from nextmove.base.errors import InputError
 from nextmove.base.expansion import HARMLESS_BYTES
-from nextmove.data import memory
 from nextmove.data.limits import MOST_CELL_BYTES, MOST_CLASSES, MOST_COLUMNS, MOST_MESSAGE_BYTES
+from nextmove.data.memory import check_training
 from nextmove.data.read import ReadOptions, read_labelled, read_training, stream_inputs
 from nextmove.data.sheet_sizes import FILLED_CELL
 
@@ -252,10 +253,10 @@ def test_a_million_rows_fit_in_three_gigabytes(monkeypatch):
     texts = read_training(messages(2).with_columns(label=pl.Series(["a", "b"])))
     for data in (table, texts):
         data = replace(data, frame=data.frame.sample(1_000_000, with_replacement=True, seed=0))
-        memory.check_training(data)
+        check_training(data)
         with monkeypatch.context() as patch, pytest.raises(InputError, match="1,000,000 rows"):
             patch.setenv(memory.SETTING, "0.5")
-            memory.check_training(data)
+            check_training(data)
 
 
 def test_the_caps_of_a_control_group_and_its_parents_are_found(tmp_path):
@@ -278,3 +279,39 @@ def test_running_out_of_memory_is_a_message(cli, monkeypatch):
     done = cli("run", "rows.csv")
     assert done.code == 2
     assert "Out of memory" in done.err
+
+
+def with_reader(code, tmp_path):
+    """`run` in 0.5 GB, with `code` in place of reading the data."""
+    script = (
+        "import mmap, sys, time, nextmove.loop.inputs as inputs\n"
+        f"def read(*_):\n {code}; time.sleep(1); sys.exit(0)\n"
+        "inputs.read_training = read\n"
+        "from nextmove.cli import main; main()"
+    )
+    settings = os.environ | {memory.SETTING: "0.5"}
+    return run(
+        [sys.executable, "-c", script, "run", "a.csv"], cwd=tmp_path, env=settings, capture_output=True
+    )
+
+
+on_linux = pytest.mark.skipif(not memory.EVERY_PAGE.exists(), reason="Only Linux is watched.")
+
+
+@on_linux
+def test_a_command_that_outgrows_memory_is_stopped_with_the_cause(tmp_path):
+    done = with_reader("held = b'x' * (500 << 20)", tmp_path)
+    assert done.returncode == 2
+    assert b"more than the 0.5 GB of memory. Give fewer rows" in done.stderr
+
+
+@on_linux
+def test_memory_that_the_system_can_take_back_stops_nothing(tmp_path):
+    # As polars' allocator leaves what it has freed.
+    freed = "own := mmap.mmap(-1, 1 << 26, mmap.MAP_PRIVATE), own.write(b'x' * len(own))"
+    assert (
+        with_reader(
+            f"held = [({freed}, own.madvise(mmap.MADV_FREE)) for _ in range(10)]", tmp_path
+        ).returncode
+        == 0
+    )

@@ -7,11 +7,12 @@ from importlib import import_module
 
 import typer
 
-from nextmove.base import progress
+from nextmove.base import memory, progress
 from nextmove.base.errors import InputError
-from nextmove.cli.display import Terminal, complain
+from nextmove.cli.display import Terminal, complain, last_words
 
 INTERRUPTED = 130
+LESS_MEMORY = "Give fewer rows, columns or classes, lower --jobs, or use a larger machine."
 
 app = typer.Typer(
     help="Train a classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
@@ -48,16 +49,26 @@ def _options(
     pass
 
 
-def invoke(arguments: list[str] | None = None) -> None:
+def _out_of_memory() -> None:
+    # Other threads go on taking memory, so there is no time to unwind them.
+    last_words(
+        f"This takes more than the {memory.memory_bytes() / memory.GB:,.1f} GB of memory. {LESS_MEMORY}"
+    )
+    os._exit(2)
+
+
+def invoke(arguments: list[str] | None = None, *, owns_process: bool = False) -> None:
     """Run one command line. Always ends in SystemExit."""
     try:
+        if owns_process:
+            memory.watch(_out_of_memory)
         with progress.showing(Terminal()):
             app(arguments, prog_name="nextmove")
     except InputError as error:
         complain(str(error))
         sys.exit(2)
     except MemoryError:
-        complain("Out of memory. Give fewer rows, columns or classes, lower --jobs, or use a larger machine.")
+        complain(f"Out of memory. {LESS_MEMORY}")
         sys.exit(2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
@@ -73,7 +84,7 @@ def main() -> None:
     for stream in (one for one in (sys.stdout, sys.stderr) if one):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        invoke()
+        invoke(owns_process=True)
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
             # Drafts are cleared away by now, and a kernel cannot be stopped, so do not wait for the threads.

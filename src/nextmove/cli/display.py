@@ -1,6 +1,7 @@
 """Progress, notices and errors on standard error; results on standard output."""
 
 import json
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ Examples = Annotated[
 ]
 
 MORE = "   --details prints more"
+CLEAR_BAR = "\r\x1b[2K\x1b[?25h"
 PATIENCE = 10.0  # seconds of silence before a stage is named in a log, where no bar can be drawn
 
 
@@ -72,6 +74,11 @@ class Terminal(Display):
 
 def complain(message: str) -> None:
     Terminal().notice(f"Error: {message}")
+
+
+def last_words(message: str) -> None:
+    """An error that imports nothing and takes no lock. A bar may be on the line, with the cursor hidden."""
+    os.write(2, f"{CLEAR_BAR * os.isatty(2)}Error: {message}\n".encode())
 
 
 def print_json(fields: dict[str, Any]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextmove.base.arrays import Codes, Doubles, Rows, Singles
 from nextmove.base.compiled import kernel
+from nextmove.base.memory import memory_bytes
 from nextmove.features.bags import FEWEST_ROWS, TermIds
 from nextmove.features.blocks import BagBlock, blocks_of
 from nextmove.features.table import Features
@@ -20,6 +21,7 @@ TAIL = 0.005  # of a number's values, at each end, are pulled in: one typing sli
 COMMON_LEVEL = 0.01  # of the rows
 MOST_FOR_MEANS, MOST_FOR_RANGES = 4000, 100_000  # rows
 MOST_KEPT, ENTRIES_A_PART = 40_000_000, 500_000  # entries of vectors, at 8 bytes each
+MEMORY_AN_ENTRY = 128  # bytes; so one of several fits at once keeps no more than a sixteenth
 FEWEST_SHARES = 12  # the table's columns share a length of one, but a lone column does not get it all
 
 
@@ -99,7 +101,7 @@ class Weighting:
 
     def training_vectors(self, features: Features, rows: Rows) -> Vectors:
         each = features.entries_a_row
-        if each * len(rows) <= MOST_KEPT:
+        if each * len(rows) <= min(MOST_KEPT, memory_bytes() / MEMORY_AN_ENTRY):
             return self.vectors(features, rows)
         return Remade(lambda own: self.vectors(features, rows[own]), ENTRIES_A_PART // each + 1)
 

@@ -1,5 +1,7 @@
 """Rows known by their content, whatever their place in the file."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -10,22 +12,28 @@ from nextmove.features.hashing import chain, hash_cells, hash_strings
 
 def cell_keys(data: Dataset) -> Keys:
     """Columns by rows. A row's key is the sum of its cells', so the order of columns does not matter."""
-    columns = data.schema.columns
-    keys = np.empty((len(columns), len(data)), np.uint64)
-    for at, column in enumerate(columns):
-        values = data.frame[column.name]
-        if column.kind in (Kind.TEXT, Kind.CATEGORY, Kind.SOURCE, Kind.IMAGE):
-            keys[at] = hash_cells(values)
-        else:
-            numbers = values.to_physical().cast(pl.Float64).to_numpy()
-            # Adding zero turns -0.0 into 0.0.
-            keys[at] = np.nan_to_num(numbers + 0.0, nan=np.inf, posinf=np.inf).view(np.uint64)
-    names = hash_strings(pl.Series([column.name.casefold() for column in columns]))[:, None]
-    return np.asarray(chain(chain(names, keys), names))
+    keys = np.empty((len(data.schema.columns), len(data)), np.uint64)
+    for at, own in enumerate(_by_column(data)):
+        keys[at] = own
+    return keys
 
 
 def row_keys(data: Dataset) -> Keys:
-    return np.asarray(cell_keys(data).sum(axis=0, dtype=np.uint64))
+    return sum(_by_column(data), np.zeros(len(data), np.uint64))
+
+
+def _by_column(data: Dataset) -> Iterator[Keys]:
+    columns = data.schema.columns
+    names = hash_strings(pl.Series([column.name.casefold() for column in columns], dtype=pl.String))
+    for column, name in zip(columns, names, strict=True):
+        values = data.frame[column.name]
+        if column.kind in (Kind.TEXT, Kind.CATEGORY, Kind.SOURCE, Kind.IMAGE):
+            keys = hash_cells(values)
+        else:
+            numbers = values.to_physical().cast(pl.Float64).to_numpy()
+            # Adding zero turns -0.0 into 0.0.
+            keys = np.nan_to_num(numbers + 0.0, nan=np.inf, posinf=np.inf).view(np.uint64)
+        yield chain(chain(name, keys), name)
 
 
 def occurrence(codes: Keys | Rows) -> Rows:
