@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nextmove.base.arrays import Keys, Rows
+from nextmove.base.arrays import Codes, Keys, Rows
 from nextmove.base.compiled import inlined, kernel
 
 Points = NDArray[np.uint32]
@@ -39,7 +39,14 @@ def hash_strings(strings: pl.Series) -> Keys:
     strings = strings.fill_null("")
     keys = np.empty(len(strings), np.uint64)
     for rows in chunks(strings.to_frame()):
-        _hash_each(*code_points(strings[rows]), keys[rows])
+        points, offsets = code_points(strings[rows])
+        keys[rows] = hash_spans(points, offsets[:-1], offsets[1:])
+    return keys
+
+
+def hash_spans(points: Points, starts: Rows | Codes, ends: Rows | Codes) -> Keys:
+    keys = np.empty(len(starts), np.uint64)
+    _hash_each(points, starts.astype(np.int64, copy=False), ends.astype(np.int64, copy=False), keys)
     return keys
 
 
@@ -59,9 +66,9 @@ def chunks(texts: pl.DataFrame, size: int = 1 << 18) -> list[slice]:
 
 
 @kernel
-def _hash_each(points: Points, offsets: Rows, keys: Keys) -> None:
+def _hash_each(points: Points, starts: Rows, ends: Rows, keys: Keys) -> None:
     for row in range(len(keys)):
         key = START
-        for at in range(offsets[row], offsets[row + 1]):
+        for at in range(starts[row], ends[row]):
             key = extend(key, np.uint64(points[at]))
         keys[row] = key
