@@ -291,7 +291,11 @@ def with_reader(code, tmp_path):
     )
     settings = os.environ | {memory.SETTING: "0.5"}
     return run(
-        [sys.executable, "-c", script, "run", "a.csv"], cwd=tmp_path, env=settings, capture_output=True
+        [sys.executable, "-c", script, "run", "a.csv"],
+        cwd=tmp_path,
+        env=settings,
+        capture_output=True,
+        timeout=60,
     )
 
 
@@ -302,7 +306,7 @@ on_linux = pytest.mark.skipif(not memory.EVERY_PAGE.exists(), reason="Only Linux
 def test_a_command_that_outgrows_memory_is_stopped_with_the_cause(tmp_path):
     done = with_reader("held = b'x' * (500 << 20)", tmp_path)
     assert done.returncode == 2
-    assert b"more than the 0.5 GB of memory. Give fewer rows" in done.stderr
+    assert b"than the 0.5 GB that NEXTMOVE_MEMORY_GB allows. Give fewer rows" in done.stderr
 
 
 @on_linux
@@ -315,3 +319,21 @@ def test_memory_that_the_system_can_take_back_stops_nothing(tmp_path):
         ).returncode
         == 0
     )
+
+
+@on_linux
+def test_the_workers_of_a_stopped_command_end_too(tmp_path):
+    # They hold its output open, so it would never be read to the end.
+    start = (
+        "from nextmove.base.workers import shared_out; results = shared_out(abs, range(99), 2); next(results)"
+    )
+    assert with_reader(f"{start}; held = b'x' * (500 << 20)", tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize("setting", ["0.01", "16G"])
+def test_the_setting_never_makes_filter_bounce_a_message(model, setting):
+    command = [sys.executable, "-m", "nextmove", "filter", "--model", model]
+    done = run(
+        command, input=b"Subject: a\n\nb", env=os.environ | {memory.SETTING: setting}, capture_output=True
+    )
+    assert done.returncode in (0, 75)

@@ -119,3 +119,32 @@ def test_a_window_of_texts_may_lack_a_class():
     recipe = Recipe(learners=(Linear(), Linear(latest=20), NaiveBayes(latest=20)))
     model = nextmove.run(rows, recipe=recipe, workspace=None).model
     assert list(model.predict(rows)) == rows["label"].to_list()
+
+
+def test_a_few_reported_mistakes_do_not_undo_a_blend(work):
+    nextmove.retrain(workspace=work)
+    nextmove.promote(force=True, workspace=work)
+    rows = readings(600, 5, 0.6)
+    said = nextmove.load(work / "runs/5/model.nextmove").predict(rows)
+    nextmove.learn(rows.filter(said != rows["label"].to_numpy()).head(50), workspace=work)
+    assert windows(nextmove.retrain(workspace=work))
+
+
+def test_a_blend_gets_no_forecast_from_a_curve_that_only_shows_age(first):
+    blend = first[1][-1].to_dict()
+    assert "more-data" not in [move["id"] for move in blend["moves"]]
+    assert "4×" not in first[1][-1].to_text()
+
+
+def test_a_leak_that_only_the_latest_rows_have_is_found(tmp_path):
+    def with_outcome(rows, known):
+        is_high = pl.col("label") == "high"
+        return rows.with_columns(outcome=(is_high if known else is_high.shuffle(0)).cast(pl.Int8))
+
+    with_outcome(readings(6000, 0), False).write_csv(tmp_path / "old.csv")
+    place = {"workspace": tmp_path / "w"}
+    nextmove.run(tmp_path / "old.csv", learner="linear", label="label", **place)
+    nextmove.promote(**place)
+    nextmove.learn(with_outcome(readings(2000, 1), True), **place)
+    assert nextmove.retrain(**place).model.parts.leaks == ("outcome",)
+    assert not nextmove.promote(**place).promoted

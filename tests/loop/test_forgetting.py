@@ -47,6 +47,7 @@ def test_rows_that_have_become_wrong_are_left_out_unless_all_are_asked_for(work,
     nextmove.learn(drifted(1200, 1), workspace=work)
     everything, chosen = nextmove.retrain(keep_all=True, workspace=work), nextmove.retrain(workspace=work)
     fresh, undrifted = drifted(5000, 9), score(live(work), patients(5000, 9))
+    assert chosen.to_dict()["validation"]["method"] == "time"
     assert chosen.rows <= 1000 < OLD < everything.rows
     assert score(everything.model, fresh) < undrifted - 0.1 < undrifted - 0.03 < score(chosen.model, fresh)
     assert nextmove.apply("stronger-regularisation", workspace=work).rows == chosen.rows

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from samples import messages, noise_texts, patients
 from scipy.stats import ks_2samp
+from servers import message
 
 import nextmove
 from nextmove.loop.bench import reopened
@@ -143,3 +144,30 @@ def test_a_model_that_knows_nothing_picks_at_random(cli):
     picked = nextmove.pick(pool := noise(8000, 1), 800, data=own)
     assert picked["reason"].str.starts_with("at random").all()
     assert ks_2samp(picked["x"].cast(float), pool["x"]).pvalue > 0.01
+
+
+def write_mail(folder, count, seed):
+    for at, (text, label) in enumerate(messages(count, seed).rows()):
+        Path(folder, label).mkdir(parents=True, exist_ok=True)
+        Path(folder, label, f"{at}.eml").write_bytes(b"Received: from relay%d\n" % at + message(text))
+
+
+def test_mail_that_has_a_label_is_not_picked_whichever_headers_the_run_kept(cli):
+    write_mail("mail", 80, 0)
+    write_mail("pool", 40, 1)
+    assert cli("run", "mail", "--ignore", "Received", "--learner", "linear").code == 0
+    assert "does not have already" in cli("pick", "mail", "-o", "none.csv").err
+    first = nextmove.pick("pool", 20, "first.csv")
+    pl.read_csv("first.csv").with_columns(label=pl.lit("ham")).write_csv("first.csv")
+    assert cli("run", "mail", "--add", "first.csv", "--learner", "linear").code == 0
+    second = nextmove.pick("pool", 40)
+    assert len(second) == 20 and not set(second["id"]) & set(first["id"])
+
+
+def test_rows_picked_for_a_retrained_run_join_its_feedback(trained, cli):
+    nextmove.learn(patients(40, 7))
+    nextmove.retrain()
+    patients(60, 8).write_csv("new.csv")
+    told = cli("pick", "new.csv", "-n", "5", "-o", "more.csv").err
+    assert "nextmove learn more.csv && nextmove retrain --run 2" in told
+    assert cli("learn", "more.csv", "--json").json["total"] == 45

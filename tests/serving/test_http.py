@@ -275,3 +275,10 @@ def test_headers_that_arrive_whole_are_limited_too(table_server, size, status):
     with socket.create_connection(("127.0.0.1", table_server.port), 20) as connection:
         connection.sendall(request)
         assert connection.recv(100).split()[1] == status
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(200, 10_000), (400, 5000)])
+def test_requests_shrink_only_beyond_200_classes(classes, rows):
+    data = {"x": np.arange(classes * 5) // 5, "label": [f"c{at // 5}" for at in range(classes * 5)]}
+    model = nextmove.run(data | {"y": np.arange(classes * 5) % 5}, learner="linear", workspace=None).model
+    assert Served(model, None, Settings()).most_rows == rows

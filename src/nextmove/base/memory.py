@@ -21,9 +21,15 @@ def memory_bytes() -> float:
     stated = os.environ.get(SETTING)
     if not stated:
         return _machine_bytes()
-    if not stated.replace(".", "", 1).isdecimal():
+    if not stated.replace(".", "", 1).isdecimal() or not float(stated):
         raise InputError(f"{SETTING} is {stated!r}. Give a number of gigabytes, such as 16, or unset it.")
     return float(stated) * GB
+
+
+def memory_words() -> str:
+    if stated := os.environ.get(SETTING):
+        return f"the {stated} GB that {SETTING} allows"
+    return f"the {_machine_bytes() / GB:,.1f} GB that there are"
 
 
 @cache
@@ -47,14 +53,14 @@ def _cap_files(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys
     return files
 
 
-def watch(on_full: Callable[[], object]) -> None:
+def watch(on_full: Callable[[str], object]) -> None:
     """Call `on_full` from a thread of its own, just before Linux would kill the process without a word."""
     most = FULL * memory_bytes()
 
     def look() -> None:
         while (room := most - _taken_bytes()) > 0 or (room := most - _needed_bytes()) > 0:
             time.sleep(max(room / FASTEST_GROWTH, SHORTEST_SLEEP))
-        on_full()
+        on_full(memory_words())
 
     if EVERY_PAGE.exists():
         threading.Thread(target=look, daemon=True).start()

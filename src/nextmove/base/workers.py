@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -122,7 +124,7 @@ def shared_out(function: Callable[[Any], Result], items: Iterable[Any], jobs: in
     # Without a safe path, a new interpreter would import from the current folder, which may be the data's.
     settings = {"PYTHONSAFEPATH": "1", "POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with environment(settings):
-        pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function,))
+        pool = ProcessPoolExecutor(helpers, initializer=_install, initargs=(function, os.getpid()))
         pool.submit(int)
     waiting: deque[Future[Result]] = deque()
     try:
@@ -160,11 +162,19 @@ def _is_a_worker() -> bool:
 _installed: list[Callable[[Any], Any]] = []
 
 
-def _install(function: Callable[[Any], Any]) -> None:
+def _install(function: Callable[[Any], Any], parent: int) -> None:
     # The process that started this one answers an interruption.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     gc.freeze()
     _installed.append(function)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end its workers, and they would hold its output open for ever."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _call(item: Any) -> Any:

@@ -13,6 +13,7 @@ from nextmove.cli.display import Terminal, complain, last_words
 
 INTERRUPTED = 130
 LESS_MEMORY = "Give fewer rows, columns or classes, lower --jobs, or use a larger machine."
+UNWATCHED = ("serve", "filter")  # they limit each input, and promise their callers other exit statuses
 
 app = typer.Typer(
     help="Train a classifier on mail, text, a table or images, and learn what to do next. Try: nextmove demo",
@@ -42,28 +43,27 @@ def _show_version(context: typer.Context, wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     _version: bool = typer.Option(
         False, "--version", callback=_show_version, help="Show the version and exit."
     ),
 ) -> None:
-    pass
+    owns_process = context.obj
+    if owns_process and context.invoked_subcommand not in UNWATCHED:
+        memory.watch(_out_of_memory)
 
 
-def _out_of_memory() -> None:
+def _out_of_memory(memory_words: str) -> None:
     # Other threads go on taking memory, so there is no time to unwind them.
-    last_words(
-        f"This takes more than the {memory.memory_bytes() / memory.GB:,.1f} GB of memory. {LESS_MEMORY}"
-    )
+    last_words(f"This takes more memory than {memory_words}. {LESS_MEMORY}")
     os._exit(2)
 
 
 def invoke(arguments: list[str] | None = None, *, owns_process: bool = False) -> None:
     """Run one command line. Always ends in SystemExit."""
     try:
-        if owns_process:
-            memory.watch(_out_of_memory)
         with progress.showing(Terminal()):
-            app(arguments, prog_name="nextmove")
+            app(arguments, prog_name="nextmove", obj=owns_process)
     except InputError as error:
         complain(str(error))
         sys.exit(2)

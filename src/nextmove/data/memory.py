@@ -6,7 +6,7 @@ The sizes are under measured peaks, so that data that fits is not refused. `base
 import polars as pl
 
 from nextmove.base.errors import InputError
-from nextmove.base.memory import GB, memory_bytes
+from nextmove.base.memory import GB, memory_bytes, memory_words
 from nextmove.base.phrases import counted
 from nextmove.data.dataset import Dataset, Kind
 
@@ -25,8 +25,8 @@ def fits(needed: float) -> bool:
 def check_fits(what: str, needed: float, remedy: str = "Give a sample of the rows") -> None:
     if not fits(needed):
         raise InputError(
-            f"{what} would take at least {needed / GB:,.1f} GB of memory, and there are "
-            f"{memory_bytes() / GB:,.1f} GB. {remedy}, or use a larger machine."
+            f"{what} would take at least {needed / GB:,.1f} GB of memory, more than {memory_words()}. "
+            f"{remedy}, or use a larger machine."
         )
 
 

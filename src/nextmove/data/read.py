@@ -75,8 +75,10 @@ def raw_parts(source: Source, schema: Schema, options: ReadOptions, unwrap: bool
     return (part if isinstance(part, Cells) else part.cells(unwrap) for part in read_cells(source, request))
 
 
-def typed(batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
-    return match_inputs(batches, schema, options, Request(labelled=False))
+def typed(
+    batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS, *, to_learn: bool = False
+) -> Iterator[Dataset]:
+    return match_inputs(batches, schema, options, Request(labelled=False, to_learn=to_learn))
 
 
 def _parsed(batch: Batch, schema: Schema, options: ReadOptions, request: Request) -> Dataset:

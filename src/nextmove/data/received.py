@@ -36,8 +36,8 @@ class _Layout(NamedTuple):
     """How rows with one set of keys are read."""
 
     kinds: list[tuple[str, Kind]]  # by key; TEXT stands for every kind that is read from a string as it is
-    sources: dict[str, str]  # the key of each column
-    defaults: dict[str, str]
+    sources: dict[str, str]  # the key of each column, and of the group and the time
+    defaults: dict[str, str | None]
     lacking: tuple[str, ...]
 
 
@@ -90,7 +90,7 @@ class Receiver:
         # How 1,234 or 01/02/2024 is read depends on the rows beside it.
         return Received(tidy, names if is_plain else None)
 
-    def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
+    def read(self, requests: Sequence[Received], to_learn: bool = False) -> Dataset:
         """The rows of requests of one shape, in order. An unreadable row has `errors` set."""
         for request in requests:
             if request.lacking:
@@ -100,10 +100,10 @@ class Receiver:
                 )
         items = [item for request in requests for item in request.items]
         if isinstance(items[0], Document):
-            cells = Batch(items, None).cells(unwrap)
+            cells = Batch(items, None).cells(unwrap=to_learn)
         else:
             cells = Cells(frames.from_rows(items), numbered("row"), is_file=False, folders=())
-        return concat(*typed([cells], self._schema))
+        return concat(*typed([cells], self._schema, to_learn=to_learn))
 
     def _mixed(self, rows: list[dict[str, Any]]) -> Received:
         """Rows whose keys differ are each given the model's names, as they would be alone."""
@@ -129,11 +129,17 @@ class Receiver:
         known = {written[found[column.name]]: column.kind for column in columns if column.name in found}
         taken, defaults = stand_ins(list(written), self._schema)
         found |= taken
+        aside = [name for name in (self._schema.group, self._schema.time) if name and name not in found]
+        found |= {name: key for name in aside if (key := names.find(name))}
         as_text = (Kind.CATEGORY, Kind.SOURCE, None)
         return _Layout(
             [(key, Kind.TEXT if known.get(key) in as_text else known[key]) for key in keys],
-            {column.name: written[found[column.name]] for column in columns if column.name in found},
-            defaults,
+            {
+                name: written[found[name]]
+                for name in (*(one.name for one in columns), *aside)
+                if name in found
+            },
+            {**dict.fromkeys(aside), **defaults},
             tuple(one.name for one in columns if one.name not in found and one.name not in defaults),
         )
 

@@ -12,8 +12,12 @@ from nextmove.data.convert import convert
 from nextmove.data.dataset import Dataset, Kind, Schema
 
 
-def to_records(frame: pl.DataFrame) -> list[str]:
-    plain = frame.with_columns(pl.col(pl.Binary).bin.encode("base64"))
+def to_records(data: Dataset) -> list[str]:
+    plain = data.frame.with_columns(pl.col(pl.Binary).bin.encode("base64"))
+    times = None if data.times is None else pl.Series(data.times, nan_to_null=True)
+    for key, values in zip(_aside_keys(data.schema), (data.groups, times), strict=True):
+        if values is not None and values.count():
+            plain = plain.with_columns(values.alias(key))
     return plain.write_ndjson().split("\n")[:-1]
 
 
@@ -28,4 +32,17 @@ def from_records(records: Sequence[Mapping[str, Any]], ids: Sequence[str], schem
             cells[column.name] = frames.from_mapping({"cells": values}).to_series()
     typed = convert(cells, schema.columns, {}).values
     frame = pl.DataFrame([typed[column.name] for column in schema.columns])
-    return Dataset(schema, frame, pl.Series("id", ids, pl.String), np.arange(len(ids)))
+    groups, times = ([record.get(key) for record in records] for key in _aside_keys(schema))
+    return Dataset(
+        schema,
+        frame,
+        pl.Series("id", ids, pl.String),
+        np.arange(len(ids)),
+        groups=pl.Series("group", groups, pl.String) if schema.group else None,
+        times=np.array(times, np.float64) if schema.time else None,
+    )
+
+
+def _aside_keys(schema: Schema) -> tuple[str, str]:
+    """For a row's group and time. No column's name begins with a space."""
+    return f" group {schema.group}", f" time {schema.time}"

@@ -26,7 +26,7 @@ from nextmove.metrics.judgement import Judgement, apply, judge
 from nextmove.metrics.paired import paired_gain
 from nextmove.metrics.predictions import Predictions, Scale
 from nextmove.metrics.scorecard import Scorecard
-from nextmove.recipe.recipe import Recipe
+from nextmove.recipe.recipe import Recipe, window_of
 from nextmove.trials.doubling import doubling
 
 
@@ -55,6 +55,11 @@ class Facts:
     @property
     def rows(self) -> int:
         return sum(self.class_rows)
+
+    @property
+    def has_windows(self) -> bool:
+        """Fewer rows reach further back for the latest, so a curve shows their age and not their number."""
+        return self.recipe is not None and any(map(window_of, self.recipe.learners))
 
     @property
     def leaks(self) -> tuple[str, ...]:
@@ -120,6 +125,8 @@ def diagnose(facts: Facts, evidence: Evidence, goal: Goal, settled: Decision | N
     test = apply(goal, rule, evidence.test) if evidence.test else None
     curve = tuple(map(curve_point, evidence.steps, judged))
     forecast = find_forecast(curve, card, facts.rows) if curve else None
+    if curve and facts.has_windows:
+        forecast = Skip("It leans on the latest rows, so newer rows count for more than their number.")
     signs = _signs(facts, evidence, goal, curve, forecast) if curve else None
     has_chances = predictions.scale in (Scale.CALIBRATED, Scale.PROBABILITY)
     return Diagnosis(
@@ -163,7 +170,7 @@ def _signs(
     return Signs(
         judge(goal, evidence.steps[-1].training).card.metric.value or 0.0,
         forecast if isinstance(forecast, Forecast) else None,
-        find_trend(curve),
+        None if facts.has_windows else find_trend(curve),
         stronger,
         (suspects.wrong.low or 0) / suspects.checked if isinstance(suspects, Suspects) else 0.0,
     )

@@ -21,11 +21,9 @@ def blended(bench: Bench, method: RecipeMethod, feedback: int) -> tuple[Bench, R
     """None where the feedback could not set the blend and the threshold by itself."""
     # A window that still held older rows would be calibrated for a bias that the final one has lost.
     validated = min(max(feedback - SHORTEST, FEWEST_JUDGES), MOST_VALIDATED)
-    bench = _validated_on(bench, method, validated)
-    in_blocks = np.array([class_rows(bench.runner, fold.validation) for fold in bench.split.folds])
-    is_mixed = (np.count_nonzero(in_blocks, axis=1) > 1).all()
-    if in_blocks.sum() > validated or not is_mixed or in_blocks.sum(axis=0).min() < fewest_kept(bench.goal):
+    if not (later := on_latest(bench, method, validated)):
         return None
+    bench = later
     if not (windows := _windows(bench, feedback - validated)):
         return None
     progress.notice(
@@ -36,7 +34,18 @@ def blended(bench: Bench, method: RecipeMethod, feedback: int) -> tuple[Bench, R
     return bench, method.with_learners(replace(one, latest=size) for size in (None, *windows) for one in own)
 
 
+def on_latest(bench: Bench, method: RecipeMethod, count: int) -> Bench | None:
+    """Validated on so many of the latest rows, in their order. None where they lack the classes for it."""
+    bench = _validated_on(bench, method, count := min(count, MOST_VALIDATED))
+    in_blocks = np.array([class_rows(bench.runner, fold.validation) for fold in bench.split.folds])
+    is_mixed = (np.count_nonzero(in_blocks, axis=1) > 1).all()
+    if in_blocks.sum() > count or not is_mixed or in_blocks.sum(axis=0).min() < fewest_kept(bench.goal):
+        return None
+    return bench
+
+
 def unblended(bench: Bench, method: RecipeMethod) -> tuple[Bench, RecipeMethod]:
+    """As before any drift was found."""
     plain = method.with_learners(one for one in method.recipe.learners if not window_of(one))
     return _validated_on(bench, method, None), plain
 

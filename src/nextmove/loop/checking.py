@@ -1,7 +1,7 @@
 """The data checks of a run, in the order in which their findings are shown."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nextmove.data.dataset import Dataset
 from nextmove.diagnose.checks.dominance import dominant_columns
@@ -29,10 +29,22 @@ class FirstLook:
     others: tuple[Finding, ...]
 
 
-def look_first(data: Dataset, split: Split, kept: Collection[str], blocks: tuple[str, ...] = ()) -> FirstLook:
+def look_first(
+    data: Dataset,
+    split: Split,
+    kept: Collection[str],
+    blocks: tuple[str, ...] = (),
+    *,
+    on_latest: bool = False,
+) -> FirstLook:
+    """`on_latest` says that only the latest rows validate. Older ones would dilute a leak in those."""
     columns = survey(data, split.unsealed, split.units.numbers)
-    found = [
-        *suspected_leaks(columns, kept),
+    found = list(suspected_leaks(columns, kept))
+    if on_latest:
+        settled = {*kept, *(str(one.column) for one in found)}
+        for one in suspected_leaks(survey(data, split.validated, split.units.numbers), settled):
+            found.append(replace(one, message=f"{one.message} That is among the latest rows."))
+    found += [
         *telling_headers(columns, kept, "routing" in blocks),
         *duplicates(data, split.units),
     ]

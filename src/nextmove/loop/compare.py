@@ -36,9 +36,10 @@ def compare(before: int, after: int, *, workspace: Location = DEFAULT_WORKSPACE)
     held_before, held_after = (held_part(one, "validation") for one in runs)
     classes, rows = new["classes"], _shared(held_before, held_after, _is_one_table(old, new))
     if len(rows) < FEWEST_ROWS:
+        remedy = "`promote` compares by withheld feedback" if "feedback" in new else "Give both the same data"
         raise InputError(
             f"Runs {before} and {after} validated only {len(rows)} of the same rows, and comparing takes "
-            f"{FEWEST_ROWS}. Give both the same data, or `evaluate` each on the same test rows."
+            f"{FEWEST_ROWS}. {remedy}; or `evaluate` each on the same test rows."
         )
     truth = rows["truth" if after > before else "truth before"]
     if "key" in rows:

@@ -15,13 +15,13 @@ from nextmove.loop.bench import Bench
 from nextmove.loop.checking import look_first, measured_findings, scores_without
 from nextmove.loop.diagnosing import with_diagnostics
 from nextmove.loop.evaluate import model_predictions
-from nextmove.loop.feedback import content_keys
 from nextmove.loop.notes import with_human_level, with_notes
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import store_run
 from nextmove.loop.training import Outcome, measure_recipe
 from nextmove.loop.watching import with_reference
 from nextmove.model.model import Model
+from nextmove.trials.identity import content_keys
 from nextmove.trials.methods import RecipeMethod
 from nextmove.trials.runner import Trial
 from nextmove.trials.screening import stand_in
@@ -43,7 +43,8 @@ def concluded(
     if bench.store:
         # Only now has the input passed every check.
         bench.store.create()
-    first = look_first(inputs.rows, split, inputs.kept, method.recipe.features)
+    on_latest = bench.setup.splitting.newest is not None
+    first = look_first(inputs.rows, split, inputs.kept, method.recipe.features, on_latest=on_latest)
     outcome, chosen, model = measure_recipe(runner, inputs.rows, split, method, goal, kinds, known=known)
     is_costly = chosen.recipe.trains_networks or known is not None
     outcome = with_diagnostics(outcome, runner, inputs.rows, split, chosen, chosen, goal, not is_costly)
@@ -74,7 +75,7 @@ def reported(
         class_rows=rows.class_rows,
         unlabelled=rows.unlabelled,
         choices=(*rows.choices, *bench.goal_choices, *inputs.split_choices(split), *outcome.choices),
-        findings=outcome.findings,
+        findings=(*inputs.overlap(split), *outcome.findings),
         validation="time" if split.by_time else "random",
         test_is_sealed=inputs.testing is None,
         recipe=model.parts.recipe if model else None,

@@ -7,31 +7,26 @@ from dataclasses import replace
 import numpy as np
 
 from nextmove.base import progress
-from nextmove.base.arrays import Keys
 from nextmove.base.phrases import counted
-from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.data.dataset import Dataset, Schema
 from nextmove.data.records import from_records, to_records
-from nextmove.data.slicing import without_columns
-from nextmove.features.hashing import START, chain
-from nextmove.trials.identity import row_keys
+from nextmove.features.hashing import START, chain, hash_strings
+from nextmove.trials.identity import content_keys
 from nextmove.workspace.feedback import Lesson
 
 WITHHELD_PERCENT = 30
 
 
-def content_keys(data: Dataset) -> Keys:
-    """A message is the same one whichever headers its way here gave it."""
-    sources = [column.name for column in data.schema.columns if column.kind is Kind.SOURCE]
-    written = without_columns(data, sources) if len(sources) < len(data.schema.columns) else data
-    return row_keys(written)
-
-
 def lessons_of(data: Dataset, labels: Sequence[str | None]) -> list[Lesson]:
     keys = content_keys(data)
+    units = keys
+    if data.groups is not None:
+        # A group's other rows would give the withheld ones away.
+        units = np.where(data.groups.is_null().to_numpy(), keys, hash_strings(data.groups))
     # Hashed once more, so that being withheld has nothing to do with being sealed.
-    withheld = chain(START, keys) % np.uint64(100) < WITHHELD_PERCENT
+    withheld = chain(START, units) % np.uint64(100) < WITHHELD_PERCENT
     names = (f"{key:016x}" for key in keys.tolist())
-    return list(map(Lesson, names, labels, to_records(data.frame), withheld.tolist()))
+    return list(map(Lesson, names, labels, to_records(data), withheld.tolist()))
 
 
 def lesson_rows(lessons: Sequence[Lesson], schema: Schema) -> tuple[list[Lesson], Dataset | None]:

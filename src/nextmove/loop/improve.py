@@ -81,7 +81,12 @@ def _stored(bench: Bench, race: Race) -> Run:
     lab, kept = race.lab, [one.move.id for one in race.kept]
     message = f"tried {counted(len(race.tried), 'move')} and kept {', '.join(kept) or 'none'}"
     message += "; the rest would take too long" if race.ran_out else "; no move is left"
-    message += ". The folds chose them, so only the test rows are unflattered" * bool(kept)
+    if kept:
+        is_tested = bench.split.sealed or bench.inputs.testing
+        message += ". The folds chose them, so "
+        message += (
+            "only the test rows are unflattered" if is_tested else "they flatter them, and no rows test that"
+        )
     progress.notice(f"{capital(message)}.")
     lineage = bench.lineage | {"applied": kept, "tried": [one.move.id for one in race.tried]}
     bench = replace(bench, goal_choices=(Choice("improve", message, "--budget SECONDS"),), lineage=lineage)

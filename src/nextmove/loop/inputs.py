@@ -1,6 +1,7 @@
 """Gather a run's rows: the data, what is added for training, and what it is tested on."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nextmove.base.arrays import Bools
 from nextmove.base.choices import Choice
 from nextmove.base.errors import InputError
+from nextmove.base.phrases import percent
 from nextmove.data.cells import Cells, Names, fold
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset, Schema
@@ -22,6 +25,8 @@ from nextmove.diagnose.findings import Finding
 from nextmove.report.predictions import escaped_names, unescaped
 from nextmove.trials.identity import row_keys
 from nextmove.trials.splits import Split, SplitOptions
+
+MUCH_OVERLAP = 0.2  # of the test rows; fewer are often the repeats that any data has
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +44,26 @@ class Inputs:
         if testing is None:
             return choices
         message = f"{len(testing):,} given rows; nothing was chosen on them"
-        seen = np.isin(row_keys(testing), split.units.row_keys)
-        if rows.groups is not None and testing.groups is not None:
-            seen |= testing.groups.is_in(rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
-        if seen.any():
+        if (seen := self._seen_in_test(testing, split)).any():
             message += (
                 f", but {seen.sum():,} equal a training row or share its group, which may flatter the score"
             )
         others = [choice for choice in choices if choice.topic != "test"]
         return [*others, Choice("test", message, "--test DATA"), *testing.choices]
+
+    def overlap(self, split: Split) -> Iterator[Finding]:
+        if self.testing and (share := float(self._seen_in_test(self.testing, split).mean())) >= MUCH_OVERLAP:
+            message = (
+                f"{percent(share)} of the test rows equal a training row or share its group, which may "
+                "flatter the test's score."
+            )
+            yield Finding("test_overlap", None, message, {"share": share})
+
+    def _seen_in_test(self, testing: Dataset, split: Split) -> Bools:
+        seen = np.isin(row_keys(testing), split.units.row_keys)
+        if self.rows.groups is not None and testing.groups is not None:
+            seen |= testing.groups.is_in(self.rows.groups.drop_nulls().implode()).fill_null(False).to_numpy()
+        return seen
 
 
 @dataclass(frozen=True, eq=False)

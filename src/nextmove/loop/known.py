@@ -15,7 +15,7 @@ from nextmove.loop.notes import category_keys
 from nextmove.loop.rereading import read_as_before, stored_setup
 from nextmove.model.parts import Parts
 from nextmove.moves.candidates import Known
-from nextmove.trials.identity import row_keys
+from nextmove.trials.identity import content_keys, row_keys
 from nextmove.workspace.feedback import all_lessons
 from nextmove.workspace.held_out import held_out
 from nextmove.workspace.workspace import StoredRun, Workspace
@@ -50,17 +50,17 @@ def known_rows(
             f"The data's columns have changed since run {stored.number}. Start again with `nextmove run`."
         )
     _, feedback = lesson_rows(all_lessons(store), schema)
-    keys = [row_keys(part) for part in (inputs.rows, inputs.testing, feedback) if part is not None]
-    own, own_keys, mistakes = replace(inputs.own, schema=schema, labels=None), keys[0][: len(inputs.own)], {}
+    keys, own = row_keys(inputs.rows), replace(inputs.own, schema=schema, labels=None)
+    own_keys, mistakes = keys[: len(own)], {}
     if category is not None:
         mistakes[f"the rows tagged “{category}”"] = _rows_tagged(category, store, own_keys)
     for number, one in groups.items():
         if number == group or (group is None and category is None):
             name = f"the mistakes of group {number} ({one['description']})"
             mistakes[name] = _rows_called(one["ids"], stored, own.ids, own_keys)
-    labelled = part_of(inputs.rows, np.argsort(keys[0])[:MOST_LABELLED])
+    labelled = part_of(inputs.rows, np.argsort(keys)[:MOST_LABELLED])
     return Known(
-        np.concatenate(keys),
+        np.concatenate([content_keys(one) for one in (inputs.rows, inputs.testing, feedback) if one]),
         replace(labelled, schema=schema, labels=None),
         {name: part_of(own, rows[:MOST_EXAMPLES]) for name, rows in mistakes.items() if len(rows)},
     )

@@ -84,10 +84,14 @@ def _aim(stored: StoredRun, classes: tuple[str, ...], of_class: str | None, at_m
 
 
 def command_to_add(output: Location, workspace: Location, run: int | None) -> str:
-    """The run again, with its recipe, its earlier added rows and these."""
+    """The run again, with its recipe, its earlier added rows and these. `run` would drop any feedback."""
     stored = Workspace(Path(workspace)).run(run)
+    place = ["-w", str(workspace)] * (str(workspace) != DEFAULT_WORKSPACE)
+    if stored.summary().get("feedback"):
+        steps = ["learn", str(output)], ["retrain", "--run", str(stored.number)]
+        return " && ".join(shlex.join(["nextmove", *words, *place]) for words in steps)
     paths = stored.summary()["inputs"]
     words = ["nextmove", "run", paths.get("data", "DATA"), "--recipe", str(stored.folder / RECIPE)]
     for name, path in [*paths.items(), ("add", str(output))]:
         words += [f"--{role}", path] if (role := name.split()[0]) in ("add", "test") else []
-    return shlex.join(words + ["-w", str(workspace)] * (str(workspace) != DEFAULT_WORKSPACE))
+    return shlex.join(words + place)

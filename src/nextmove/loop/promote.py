@@ -11,7 +11,7 @@ from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.base.phrases import listing
 from nextmove.loop.evaluate import model_predictions
-from nextmove.loop.feedback import content_keys, lesson_rows
+from nextmove.loop.feedback import lesson_rows
 from nextmove.loop.storing import trained_keys
 from nextmove.metrics.decision import Likeliest, Threshold
 from nextmove.metrics.estimate import Estimate
@@ -31,7 +31,7 @@ from nextmove.monitoring.challenge import (
     too_little,
 )
 from nextmove.monitoring.promotion import Promotion
-from nextmove.trials.identity import row_keys
+from nextmove.trials.identity import content_keys, row_keys
 from nextmove.workspace.feedback import Lesson, all_lessons, locked, release
 from nextmove.workspace.held_out import held_out
 from nextmove.workspace.live import promoted, set_promoted

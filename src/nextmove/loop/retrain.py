@@ -11,9 +11,8 @@ from nextmove.base.names import DEFAULT_WORKSPACE, Location
 from nextmove.data.read import Source
 from nextmove.data.slicing import newest_first, part_of
 from nextmove.loop.bench import Bench, reopened
-from nextmove.loop.blending import blended, unblended
+from nextmove.loop.blending import blended, on_latest, unblended
 from nextmove.loop.concluding import concluded
-from nextmove.loop.feedback import content_keys
 from nextmove.loop.inputs import Inputs
 from nextmove.loop.run_result import Run
 from nextmove.loop.storing import trained_keys
@@ -24,9 +23,13 @@ from nextmove.model.model import Model, load
 from nextmove.monitoring.forgetting import FEWEST_JUDGES, Drift, drift_in
 from nextmove.monitoring.marks import Marks
 from nextmove.recipe.recipe import window_of
+from nextmove.trials.identity import content_keys
 from nextmove.trials.methods import RecipeMethod
 from nextmove.workspace.live import live_run
 from nextmove.workspace.workspace import StoredRun, Workspace
+
+FEWEST_TO_OVERRULE = 100  # reported mistakes; fewer are a small part of any window, and undo no earlier drift
+VALIDATED_SHARE = 0.6  # of a window
 
 
 def retrain(
@@ -60,21 +63,26 @@ def retrain(
     logged = tracker(mlflow)
     with reopened(workspace, parent.number, data, jobs, amend) as (bench, method):
         feedback = len(bench.inputs.own) - data_rows
-        if was_blended := bench.setup.splitting.newest is not None:
+        had_drifted = bench.setup.splitting.newest is not None
+        was_blended = had_drifted and any(map(window_of, method.recipe.learners))
+        if had_drifted:
             bench, method = unblended(bench, method)
         if not (recent or keep_all):
-            bench, method, recent = _adapted(bench, method, parent, feedback, was_blended)
+            bench, method, recent = _adapted(bench, method, parent, feedback, had_drifted, was_blended)
+            if was_blended and not recent and bench.setup.splitting.newest is None:
+                progress.notice("The newest feedback cannot set a blend, so all rows count alike again.")
         lineage = bench.lineage | {"feedback": {"recent": recent}}
         return logged(concluded(replace(bench, lineage=lineage), method, advise=False))
 
 
 def _adapted(
-    bench: Bench, method: RecipeMethod, parent: StoredRun, feedback: int, was_blended: bool
+    bench: Bench, method: RecipeMethod, parent: StoredRun, feedback: int, had_drifted: bool, was_blended: bool
 ) -> tuple[Bench, RecipeMethod, int | None]:
     """To drift, if there is any. Last comes how many of the latest rows are kept, if not all."""
     recipe, model, runner = method.recipe, load(parent.model_path), bench.runner
     is_fixed = recipe.trains_networks or any(map(window_of, recipe.learners))
-    if is_fixed or feedback < FEWEST_JUDGES or _is_mostly_mistakes(bench, model, parent, feedback):
+    fewest = FEWEST_TO_OVERRULE if had_drifted else 1
+    if is_fixed or feedback < FEWEST_JUDGES or _is_mostly_mistakes(bench, model, parent, feedback, fewest):
         return bench, method, None
     # Drift comes and goes, and a test lags it. So a blend stays, and its weights say what the latest count.
     if was_blended:
@@ -87,12 +95,12 @@ def _adapted(
     return *(_shortened(bench, method, drift.window) if drift.window else (bench, method)), drift.window
 
 
-def _is_mostly_mistakes(bench: Bench, model: Model, parent: StoredRun, feedback: int) -> bool:
+def _is_mostly_mistakes(bench: Bench, model: Model, parent: StoredRun, feedback: int, fewest: int) -> bool:
     """A model of reported mistakes alone predicts more of them well, and nothing else."""
     unseen = part_of(bench.inputs.own, newest_first(bench.inputs.own)[:feedback])
     if (trained := trained_keys(parent)) is not None:
         unseen = part_of(unseen, np.flatnonzero(~np.isin(content_keys(unseen), trained)))
-    if not len(unseen) or unseen.schema.columns != model.parts.schema.columns:
+    if len(unseen) < fewest or unseen.schema.columns != model.parts.schema.columns:
         return False
     said = np.concatenate([own.predicted for own in model.stream([unseen], jobs=bench.jobs)])
     return Marks.of(unseen.truth, said, len(model.classes)).is_below_guessing
@@ -106,4 +114,6 @@ def _shortened(bench: Bench, method: RecipeMethod, count: int) -> tuple[Bench, R
         inputs.rows, len(inputs.own), method.recipe, bench.setup.splitting, (), runner.executor, runner.cache
     )
     runner = replace(runner, labels=inputs.rows.truth)
-    return replace(bench, inputs=inputs, split=split, runner=runner), method
+    bench = replace(bench, inputs=inputs, split=split, runner=runner)
+    # The data drifts, so random folds would flatter it.
+    return on_latest(bench, method, round(VALIDATED_SHARE * count)) or bench, method

@@ -14,14 +14,15 @@ from nextmove.base.phrases import counted, listing
 from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.slicing import newest_first, part_of, without_columns
-from nextmove.loop.feedback import content_keys, lesson_rows
+from nextmove.loop.feedback import lesson_rows
 from nextmove.loop.inputs import Inputs
+from nextmove.trials.identity import content_keys
 from nextmove.workspace.feedback import all_lessons, locked, release
 from nextmove.workspace.workspace import Workspace
 
 
 def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], recent: int | None) -> Inputs:
-    """Feedback counts as the latest rows. It is validated on too, so calibration and threshold follow it."""
+    """Feedback is validated on too, so the calibration and the threshold follow it."""
     rows, later = inputs.rows, []
     lessons, feedback = lesson_rows(all_lessons(store), rows.schema)
     if feedback is None:
@@ -45,7 +46,13 @@ def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], re
         rows = replace(
             rows, labels=labels, choices=(*rows.choices, Choice("feedback", message, "nextmove learn"))
         )
-        later = [_after(part_of(feedback, trains), rows)]
+        later = [_dated(part_of(feedback, trains), rows)]
+        inputs = _untested(inputs, keys[~is_withheld & ~is_old])
+        if later[0].groups is not None and (loose := later[0].groups.null_count()):
+            progress.notice(
+                f"Warning: {rows.schema.group!r} is missing from {counted(loose, 'row')} of feedback, so a "
+                "group may be on both sides of a split, which flatters the figures. Learn them again with it."
+            )
     own = concat(part_of(rows, slice(len(inputs.own))), *later)
     inputs = _with_own(replace(inputs, rows=rows), own)
     return only_latest(inputs, recent) if recent and recent < len(own) else inputs
@@ -75,7 +82,22 @@ def _is_singled_out(data: Dataset, keys: Keys) -> Bools:
     return found
 
 
-def _after(feedback: Dataset, data: Dataset) -> Dataset:
+def _untested(inputs: Inputs, learned: Keys) -> Inputs:
+    """Test rows that came back as feedback now train, and test nothing."""
+    testing = inputs.testing
+    if testing is None or not (is_learned := np.isin(content_keys(testing), learned)).any():
+        return inputs
+    progress.notice(f"The test leaves out {counted(int(is_learned.sum()), 'row')} that feedback has taught.")
+    return replace(
+        inputs, testing=None if is_learned.all() else part_of(testing, np.flatnonzero(~is_learned))
+    )
+
+
+def _dated(feedback: Dataset, data: Dataset) -> Dataset:
+    """Rows with no time of their own follow all others, in the order of learning."""
     if data.times is None or np.isnan(data.times).all():
-        return feedback
-    return replace(feedback, times=np.nanmax(data.times) + 1.0 + np.arange(len(feedback)))
+        return replace(feedback, times=None)
+    times = np.full(len(feedback), np.nan) if feedback.times is None else feedback.times.copy()
+    undated = np.flatnonzero(np.isnan(times))
+    times[undated] = np.nanmax(np.append(data.times, times)) + 1.0 + np.arange(len(undated))
+    return replace(feedback, times=times)

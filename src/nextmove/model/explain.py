@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from nextmove.base.arrays import Codes, Doubles, Rows, Singles
-from nextmove.base.phrases import cell_words, shortened
+from nextmove.base.phrases import cell_words, counted, shortened
 from nextmove.data.dataset import Dataset, Kind
 from nextmove.features.table import Features
 from nextmove.learners.members import LinearMember, TreeMember
@@ -87,7 +87,7 @@ def _column_reasons(data: Dataset, credits: Doubles) -> Iterator[tuple[int, Reas
         values = data.frame[column.name].gather(rows).to_list()
         for row, credit, value in zip(rows.tolist(), credits[rows, place].tolist(), values, strict=True):
             if column.kind is Kind.TEXT:
-                yield row, (credit, f"{column.name} has {len(value):,} characters")
+                yield row, (credit, f"{column.name} has {counted(len(value), 'character')}")
             else:
                 yield row, (credit, cell_words(column.name, value))
 

@@ -14,7 +14,7 @@ from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.slicing import part_of
 from nextmove.model.model import Model
 from nextmove.moves.picking import Aim, Picks, directions, informative, varied
-from nextmove.trials.identity import row_keys
+from nextmove.trials.identity import content_keys, row_keys
 
 # Candidates that are kept from the pool: for each row wanted, at least, and how many times more with an aim.
 CANDIDATES, FEWEST_CANDIDATES, MORE_IF_AIMED = 5, 3000, 4
@@ -23,7 +23,7 @@ AIMED, LEANING = 10.0, 0.5  # the weight of resembling the mistakes, where they 
 
 
 class Known(NamedTuple):
-    keys: Keys  # of the rows that have labels already
+    keys: Keys  # `content_keys` of the rows that have labels already
     labelled: Dataset  # some of them, in a random order
     mistakes: dict[str, Dataset]  # examples of each kind to aim at, by its description
 
@@ -53,7 +53,7 @@ def best_candidates(
     with progress.stage("Scoring the pool") as advance:
         for data, cells in pool:
             chances = np.concatenate([scored.probabilities for scored in model.stream([data])])
-            is_wanted = ~np.isin(row_keys(data), known.keys)
+            is_wanted = ~np.isin(content_keys(data), known.keys)
             if data.errors is not None:
                 is_wanted &= data.errors.is_null().to_numpy()
             fresh = Candidates(data, cells, chances).only(np.flatnonzero(is_wanted))

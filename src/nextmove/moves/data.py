@@ -32,7 +32,7 @@ PICK = "nextmove pick POOL -o FILE"
 def forecast_moves(result: Diagnosis) -> Iterator[Advice]:
     """Those that take no training."""
     if not isinstance(forecast := result.forecast, Forecast):
-        if isinstance(forecast, Skip):
+        if isinstance(forecast, Skip) and not result.facts.has_windows:
             # Rows that are too few for a forecast are too few for a model.
             cost, note = f"label {counted(3 * result.facts.rows, 'row')}", f"No forecast. {forecast.reason}"
             advice = Advice("more-data", "4× the data", Basis.FORECAST, None, False, cost, PICK)

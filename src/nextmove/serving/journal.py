@@ -82,7 +82,7 @@ class Journal:
         said = np.concatenate([np.empty(0, np.int32), *(one.predicted for one in page.scored)])
         summary = summarise(parts, data, chances, said)
         has_images = any(column.kind is Kind.IMAGE for column in served.schema.columns)
-        inputs = to_records(data.frame) if self._settings.log_inputs and not has_images else None
+        inputs = to_records(data) if self._settings.log_inputs and not has_images else None
         labels = np.take(np.array(classes, object), said).tolist()
         record(
             self._store,

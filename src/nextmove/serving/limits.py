@@ -1,6 +1,6 @@
 """How much a server takes, and how it says no."""
 
-MOST_ROWS = 10_000  # of a request
+MOST_ROWS, MOST_SCORES = 10_000, 2_000_000  # of a request; scores are rows times classes
 MOST_HEAD_BYTES = 32 << 10
 MOST_CONNECTIONS = 900  # for a worker and a protocol
 MOST_WAITING_BYTES = 512 << 20  # of all a worker's requests together

@@ -9,8 +9,8 @@ from nextmove.data.combine import concat
 from nextmove.data.dataset import Dataset
 from nextmove.data.message import takes_text
 from nextmove.data.received import Received, Receiver, documents
-from nextmove.model.model import CELLS_A_TASK, Model, Scored
-from nextmove.serving.limits import MOST_ROWS, Refusal
+from nextmove.model.model import Model, Scored
+from nextmove.serving.limits import MOST_ROWS, MOST_SCORES, Refusal
 from nextmove.serving.settings import Settings
 from nextmove.serving.stamping import Scale
 
@@ -37,7 +37,7 @@ class Served:
         self.receiver = Receiver(self.schema)
         self.scale = None if settings.spamd_port is None else Scale(model.parts, settings.spam)
         self.is_slow = model.parts.is_slow
-        self.most_rows = min(MOST_ROWS, CELLS_A_TASK // len(model.classes))
+        self.most_rows = min(MOST_ROWS, MOST_SCORES // len(model.classes))
         # The first request must not wait for kernels to load.
         model.score(model.parts.no_rows())
         if takes_text(self.schema):
@@ -47,9 +47,9 @@ class Served:
         if rows > self.most_rows:
             raise Refusal(413, f"The request has {rows:,} rows. Send at most {self.most_rows:,} at a time.")
 
-    def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
+    def read(self, requests: Sequence[Received], to_learn: bool = False) -> Dataset:
         try:
-            data = self.receiver.read(requests, unwrap)
+            data = self.receiver.read(requests, to_learn)
         except UnicodeError as error:
             raise InputError("A key is not valid Unicode. Send only the model's columns.") from error
         if data.errors is not None:

@@ -7,6 +7,7 @@ import polars as pl
 
 from nextmove.base.arrays import Keys, Rows
 from nextmove.data.dataset import Dataset, Kind
+from nextmove.data.slicing import without_columns
 from nextmove.features.hashing import chain, hash_cells, hash_strings
 
 
@@ -20,6 +21,13 @@ def cell_keys(data: Dataset) -> Keys:
 
 def row_keys(data: Dataset) -> Keys:
     return sum(_by_column(data), np.zeros(len(data), np.uint64))
+
+
+def content_keys(data: Dataset) -> Keys:
+    """A message is the same one whichever headers its way here gave it."""
+    sources = [column.name for column in data.schema.columns if column.kind is Kind.SOURCE]
+    written = without_columns(data, sources) if len(sources) < len(data.schema.columns) else data
+    return row_keys(written)
 
 
 def _by_column(data: Dataset) -> Iterator[Keys]:

@@ -54,10 +54,11 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
         for key, label, row, withheld in lessons:
             known = database.execute("SELECT label, row FROM feedback WHERE key = ?", [key]).fetchone()
             before, stored_row = known or (None, "")
+            if stored_row and label is not None:
+                row = _merged(stored_row, row)
             if label == before:
                 tally.repeated += label is not None
-                # A key ignores the case of the columns' names, but a model needs its own spelling.
-                if label is not None and not _have_same_columns(row, stored_row):
+                if label is not None and row != stored_row:
                     database.execute("UPDATE feedback SET row = ? WHERE key = ?", [row, key])
                 continue
             tally.new += before is None
@@ -73,8 +74,17 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
     return tally
 
 
-def _have_same_columns(row: str, other: str) -> bool:
-    return row == other or bool(json.loads(row).keys() == json.loads(other).keys())
+def _merged(stored: str, row: str) -> str:
+    """A key ignores a row's group and time, and the case of the columns' names. A model may need any."""
+    if row == stored:
+        return stored
+    old, new = json.loads(stored), json.loads(row)
+    added = {
+        name: value
+        for name, value in new.items()
+        if name not in old or (old[name] is None and value is not None)
+    }
+    return json.dumps(old | added) if added else stored
 
 
 def all_lessons(store: Workspace) -> list[Lesson]:

@@ -1,0 +1,104 @@
+"""Feedback must not flatter a candidate: by its groups, its times, or rows that also test."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import patients
+
+import nextmove
+from nextmove.data.received import Receiver
+from nextmove.loop.bench import reopened
+from nextmove.loop.feedback import lesson_rows, lessons_of
+from nextmove.workspace.feedback import all_lessons
+from nextmove.workspace.workspace import Workspace
+
+pytestmark = pytest.mark.usefixtures("cli")
+
+
+def visits(people, seed):
+    """Six nearly equal visits a person. Nothing predicts a new person's label."""
+    random = np.random.default_rng(seed)
+    person = np.repeat(np.arange(people), 6)
+    traits = random.normal(size=(people, 4))[person] + random.normal(0, 0.01, (len(person), 4))
+    labels = random.choice(["sick", "well"], people)[person]
+    return pl.DataFrame(traits).with_columns(
+        person=f"p{seed}-" + pl.Series(person).cast(pl.String), label=pl.Series(labels)
+    )
+
+
+def dated(count, seed, first):
+    return patients(count, seed).with_columns(
+        day=pl.date(2020, 1, 1) + pl.duration(days=first + pl.int_range(count))
+    )
+
+
+def started(rows, **options):
+    rows.write_csv("rows.csv")
+    run = nextmove.run("rows.csv", **{"learner": "linear"} | options)
+    assert nextmove.promote().promoted
+    return run
+
+
+def lessons(tmp_path):
+    return all_lessons(Workspace(tmp_path / "nextmove-work"))
+
+
+def test_a_group_of_feedback_stays_on_one_side():
+    started(visits(60, 0), group="person", learner="extra-trees", metric="accuracy")
+    nextmove.learn(visits(400, 1))
+    assert nextmove.retrain(keep_all=True).to_dict()["accuracy"]["value"] < 0.6
+    assert nextmove.promote().comparison.candidate.value < 0.62
+
+
+def test_feedback_without_its_group_is_named_until_it_is_learned_with_it(cli):
+    started(visits(60, 0), group="person")
+    nextmove.learn(visits(20, 1).drop("person"))
+    assert "'person' is missing from" in cli("retrain").err
+    assert nextmove.learn(visits(20, 1)).repeated == 120
+    nextmove.learn(visits(20, 1).drop("person"), as_class="sick")
+    assert "is missing from" not in cli("retrain").err
+
+
+@pytest.mark.parametrize("order", ["newest first", "shuffled"])
+def test_the_latest_feedback_goes_by_its_time_column(order):
+    started(dated(400, 0, 0), time="day")
+    new = dated(600, 1, 400)
+    (new.reverse() if order == "newest first" else new.sample(600, shuffle=True, seed=0)).write_csv("new.csv")
+    nextmove.learn("new.csv")
+    nextmove.retrain(recent=200)
+    with reopened("nextmove-work", None) as (bench, _):
+        rows, folds = bench.inputs.rows, bench.split.folds
+    days = dict(zip(new["dose"], new["day"].dt.epoch("s"), strict=True))
+    assert np.mean(rows.times == [days[dose] for dose in rows.frame["dose"]]) > 0.95
+    assert rows.times.min() > new["day"].dt.epoch("s")[250]
+    assert all(rows.times[fold.training].max() < rows.times[fold.validation].min() for fold in folds)
+
+
+def test_a_request_keeps_the_groups_and_times_that_its_rows_have():
+    rows = dated(200, 0, 0).with_columns(home=pl.format("h{}", pl.int_range(pl.len()) // 2))
+    schema = started(rows, time="day", group="home").model.parts.schema
+    sent = json.loads(rows.head(2).drop("label").write_json())
+    del sent[1]["day"], sent[1]["home"]
+    receiver = Receiver(schema)
+    back = lesson_rows(lessons_of(receiver.read([receiver.rows(sent)], to_learn=True), ["sick"] * 2), schema)[
+        1
+    ]
+    assert back.groups.to_list() == ["h0", None]
+    np.testing.assert_array_equal(back.times, [1577836800, np.nan])
+
+
+def test_test_rows_that_came_back_as_feedback_no_longer_test(tmp_path):
+    patients(300, 1).write_csv("test.csv")
+    started(patients(400), test="test.csv")
+    nextmove.learn("test.csv")
+    withheld = sum(lesson.withheld for lesson in lessons(tmp_path))
+    assert nextmove.retrain().to_dict()["test"]["rows"] == withheld
+
+
+@pytest.mark.parametrize(("copied", "found"), [(0, False), (150, True)])
+def test_a_test_that_repeats_the_training_rows_is_a_finding(copied, found):
+    test = pl.concat([patients(400).head(copied), patients(150, 1)])
+    run = nextmove.run(patients(400), test=test, learner="linear", workspace=None)
+    assert ("50% of the test rows equal a training row" in " ".join(run.to_text().split())) == found
