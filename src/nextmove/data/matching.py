@@ -156,7 +156,8 @@ def _convert(cells: Cells, columns: Iterable[Column], stated: dict[str, Column])
     found = {column.name: names.find(column.name) for column in columns}
     # In JSON Lines a key can be absent from a whole batch.
     absent = pl.Series(dtype=pl.String).extend_constant(None, cells.frame.height)
-    series = {name: absent if source is None else cells.frame[source] for name, source in found.items()}
+    given = cells.frame.to_dict()
+    series = {name: absent if source is None else given[source] for name, source in found.items()}
     renamed = {name: replace(stated[source], name=name) for name, source in found.items() if source in stated}
     stored = {} if cells.is_file else {column.name: column for column in columns if column.spelling}
     spelt = stored | {name: own for name, own in renamed.items() if own.spelling}

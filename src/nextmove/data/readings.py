@@ -34,7 +34,7 @@ class Read:
 
 def stack(columns: list[pl.Series]) -> pl.Series:
     """Columns end to end, so that 5,000 of them cost one query and not 5,000."""
-    return pl.concat([column.alias("value") for column in columns], rechunk=False)
+    return pl.concat(columns, rechunk=False).alias("value")
 
 
 def readings(values: pl.Series, kind: Kind) -> pl.DataFrame:

@@ -93,7 +93,7 @@ def _level_keys(data: Dataset, recipe: Recipe) -> Keys:
     columns = _category_columns(data, recipe)
     if not columns:
         return np.empty((0, len(data)), np.uint64)
-    cells = pl.concat([data.frame[column.name] for column in columns])
+    cells = pl.concat([data.frame.get_column(column.name) for column in columns])
     keys = hash_strings(cells).reshape(len(columns), len(data))
     salts = chain(START, np.arange(len(columns), dtype=np.uint64))
     return np.asarray(chain(salts[:, None], keys))
@@ -101,16 +101,15 @@ def _level_keys(data: Dataset, recipe: Recipe) -> Keys:
 
 def _measures(data: Dataset, recipe: Recipe) -> Iterator[tuple[Column, pl.Series]]:
     """A measure of two columns is the first one's."""
+    cells = data.frame.to_dict()
     for block in (BLOCKS[name] for name in recipe.features):
         columns = block.columns(data.schema)
         if isinstance(block, MeasureBlock):
-            yield from ((one, values) for one in columns for values in block.measure(data.frame[one.name]))
+            yield from ((one, values) for one in columns for values in block.measure(cells[one.name]))
         elif isinstance(block, PairBlock):
             named = [one for one in columns if one.name in recipe.crossed]
             for one, other in combinations(named or columns[:MOST_CROSSED], 2):
-                yield from (
-                    (one, values) for values in block.measure(data.frame[one.name], data.frame[other.name])
-                )
+                yield from ((one, values) for values in block.measure(cells[one.name], cells[other.name]))
 
 
 def _assemble(
