@@ -55,10 +55,10 @@ def test_a_group_of_feedback_stays_on_one_side():
 def test_feedback_without_its_group_is_named_until_it_is_learned_with_it(cli):
     started(visits(60, 0), group="person")
     nextmove.learn(visits(20, 1).drop("person"))
-    assert "'person' is missing from" in cli("retrain").err
+    assert "'person' is missing or unclear in" in cli("retrain").err
     assert nextmove.learn(visits(20, 1)).repeated == 120
     nextmove.learn(visits(20, 1).drop("person"), as_class="sick")
-    assert "is missing from" not in cli("retrain").err
+    assert "is missing or unclear in" not in cli("retrain").err
 
 
 @pytest.mark.parametrize("order", ["newest first", "shuffled"])
@@ -82,11 +82,9 @@ def test_a_request_keeps_the_groups_and_times_that_its_rows_have():
     sent = json.loads(rows.head(2).drop("label").write_json())
     del sent[1]["day"], sent[1]["home"]
     receiver = Receiver(schema)
-    back = lesson_rows(lessons_of(receiver.read([receiver.rows(sent)], to_learn=True), ["sick"] * 2), schema)[
-        1
-    ]
+    back = lesson_rows(lessons_of(receiver.read([receiver.rows(sent)]), ["sick"] * 2), schema)[1]
     assert back.groups.to_list() == ["h0", None]
-    np.testing.assert_array_equal(back.times, [1577836800, np.nan])
+    assert back.time_cells.to_list() == ["2020-01-01", None]
 
 
 def test_test_rows_that_came_back_as_feedback_no_longer_test(tmp_path):
@@ -102,3 +100,62 @@ def test_a_test_that_repeats_the_training_rows_is_a_finding(copied, found):
     test = pl.concat([patients(400).head(copied), patients(150, 1)])
     run = nextmove.run(patients(400), test=test, learner="linear", workspace=None)
     assert ("50% of the test rows equal a training row" in " ".join(run.to_text().split())) == found
+
+
+def test_a_group_that_returns_does_not_judge_the_one_run_that_learned_it():
+    started(visits(60, 0), group="person", learner="extra-trees", metric="accuracy")
+    for half in (0, 1):
+        nextmove.learn(visits(400, 1).gather_every(2, half))
+        nextmove.retrain(keep_all=True)
+        result = nextmove.promote(force=not half)
+    assert not result.promoted and [one.code for one in result.objections] == ["evidence"]
+
+
+def feedback_times():
+    nextmove.retrain(keep_all=True)
+    with reopened("nextmove-work", None) as (bench, _):
+        rows = bench.inputs.rows
+    return dict(zip(rows.frame["dose"][400:], rows.times[400:] / 86400 - 18262, strict=True))
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%d.%m.%Y", "%Y-%m-%dT00:00:00Z", "%s"])
+def test_feedback_may_spell_its_times_another_way(form):
+    started(dated(400, 0, 0), time="day")
+    new = dated(60, 1, 500)
+    nextmove.learn(new.with_columns(pl.col("day").cast(pl.Datetime).dt.strftime(form)))
+    days = dict(zip(new["dose"], range(500, 560), strict=True))
+    assert feedback_times().items() <= days.items()
+
+
+@pytest.mark.parametrize("day", [None, "yesterday", "03/04/2021", "1617408000000"])
+def test_feedback_with_no_clear_time_is_kept_and_later_feedback_follows_it(day, cli):
+    started(dated(400, 0, 0), time="day")
+    vague, later = patients(30, 1).with_columns(day=pl.lit(day, pl.String)), dated(30, 2, 400)
+    assert nextmove.learn(vague).new == 30 == nextmove.learn(later).new
+    assert "go by the order of learning" in cli("retrain").err
+    times = feedback_times()
+    in_order = [times[dose] for dose in (*vague["dose"], *later["dose"]) if dose in times]
+    assert len(in_order) > 30 and 399 <= in_order[0] < 400 and in_order == sorted(in_order)
+    nextmove.learn(dated(30, 1, 700))
+    assert min(day for dose, day in feedback_times().items() if dose in vague["dose"]) >= 700
+
+
+def test_a_numbered_group_is_one_group_however_it_is_written():
+    rows = patients(400).with_columns(patient_id=pl.Series([f"{10_000 + at // 4:,}" for at in range(400)]))
+    started(rows, types={"patient_id": "decimal-point"})
+    nextmove.learn(patients(400, 1).with_columns(rows["patient_id"]))
+    nextmove.retrain()
+    with reopened("nextmove-work", None) as (bench, _):
+        assert bench.inputs.rows.groups.n_unique() == 100
+
+
+def test_a_sample_to_label_comes_back_whole(tmp_path):
+    def rows(seed):
+        homes = pl.format("h{}", pl.int_range(pl.len()) // 2)
+        return dated(300, seed, 0).with_columns(pl.col("ward").replace("east", "-east"), home=homes)
+
+    started(rows(0), time="day", group="home")
+    nextmove.monitor(rows(1).drop("label"), sample=40, output="sample.csv")
+    nextmove.learn("sample.csv", as_class="sick")
+    assert nextmove.learn(rows(1), as_class="sick").repeated == 40
+    assert pl.read_csv("sample.csv").select("day", "home").null_count().row(0) == (0, 0)

@@ -43,7 +43,8 @@ def pick(
     if labels.fill_null("").str.strip_chars().ne("").all():
         task = f"The pool had their labels, in the column {labels.name!r}"
     progress.notice(f"Wrote {counted(len(table), 'row')} to {output}. {task}.")
-    progress.notice("Then, with any other flags that the run had:")
-    progress.notice(f"  {command_to_add(output, workspace, run)}")
+    command = command_to_add(output, workspace, run)
+    progress.notice(f"Then{', with any other flags that the run had' * command.startswith('nextmove run')}:")
+    progress.notice(f"  {command}")
     if as_json:
         print_json({"rows": len(table), "output": output, "ids": table.to_series().to_list()})

@@ -13,7 +13,7 @@ def retrain(
         str | None, Option("--data", metavar="DATA", help="The training data, if it has moved.")
     ] = None,
     recent: Annotated[
-        int | None, Option(metavar="N", help="Train on the latest N rows only; feedback is the latest.")
+        int | None, Option(metavar="N", help="Train on the latest N rows only, of the data and the feedback.")
     ] = None,
     keep_all: Annotated[
         bool, Option("--keep-all", help="Keep every row and weigh all alike, even after drift.")

@@ -64,7 +64,7 @@ def review(
     serve(desk, port, announce)
     progress.notice(
         f"To train on the labels: nextmove review {flag('--rows', rows)} --export labelled.csv, "
-        "then run with --add labelled.csv."
+        "then run with --add labelled.csv; after a retrain, learn it instead."
         if rows
         else "The next `nextmove run` uses what you noted."
     )

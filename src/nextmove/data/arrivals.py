@@ -50,7 +50,7 @@ def arrivals(
             empty = (pl.lit(None, pl.String).alias(name) for name in lacking)
             yield replace(cells, frame=cells.frame.with_columns(empty))
 
-    for data in typed(batches(), schema, options, to_learn=to_learn):
+    for data in typed(batches(), schema, options):
         codes, lacking = waiting.popleft()
         if len(codes) > len(data):
             waiting.appendleft((codes[len(data) :], lacking))

@@ -22,7 +22,6 @@ class Request:
     takes_text: bool = False  # the model can score a bare text
     takes_mail: bool = False  # it learned from mail
     takes_images: bool = False  # it can score a bare image
-    to_learn: bool = False  # streamed rows keep their groups and times
     encoding: str | None = None
     sheet: str | None = None
     jobs: int | None = None

@@ -29,6 +29,8 @@ def concat(first: Dataset, *more: Dataset) -> Dataset:
         tuple(dict.fromkeys(choice for part in parts for choice in part.choices)),
         sum(part.unlabelled for part in parts),
         sum(part.unreadable for part in parts),
+        _strings([(part.group_cells, len(part)) for part in parts]),
+        _strings([(part.time_cells, len(part)) for part in parts]),
     )
 
 

@@ -69,6 +69,9 @@ class Dataset:
     choices: tuple[Choice, ...] = ()  # what the reader decided or left out
     unlabelled: int = 0  # rows left out for having no label
     unreadable: int = 0  # of rows read for a model: left out, or with a cell taken as missing
+    # Of rows to score, which may become feedback: the schema's group and time columns, as unread Strings.
+    group_cells: pl.Series | None = None
+    time_cells: pl.Series | None = None
 
     @property
     def truth(self) -> NDArray[np.int32]:

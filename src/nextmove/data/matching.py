@@ -70,20 +70,17 @@ def match_inputs(
             part = _with_files(part, schema, request)
             names = Names(part.frame.columns)
             positions = np.arange(start, start + part.frame.height)
-            stated = _stated(names, options)
-            converted = _convert(part, columns, stated)
-            group, time = (
-                names.find(name) if request.to_learn else None for name in (schema.group, schema.time)
-            )
+            converted = _convert(part, columns, _stated(names, options))
+            group, time = names.find(schema.group), names.find(schema.time)
             yield Dataset(
                 schema,
                 _frame(converted),
                 row_ids(part, names.find(id_column), positions),
                 positions,
-                groups=row_groups(part, group),
-                times=row_times(part, time, stated, schema.time_spelling)[0] if time else None,
                 errors=row_errors(part, converted),
                 choices=(*part.choices, *_respelt(columns, converted)),
+                group_cells=as_text(part.frame[group]) if group else None,
+                time_cells=as_text(part.frame[time]) if time else None,
             )
             # A spelling that one batch shows holds for the rest of the file.
             columns, start = converted.columns, start + len(positions)

@@ -75,10 +75,8 @@ def raw_parts(source: Source, schema: Schema, options: ReadOptions, unwrap: bool
     return (part if isinstance(part, Cells) else part.cells(unwrap) for part in read_cells(source, request))
 
 
-def typed(
-    batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS, *, to_learn: bool = False
-) -> Iterator[Dataset]:
-    return match_inputs(batches, schema, options, Request(labelled=False, to_learn=to_learn))
+def typed(batches: Iterable[Cells], schema: Schema, options: ReadOptions = DEFAULTS) -> Iterator[Dataset]:
+    return match_inputs(batches, schema, options, Request(labelled=False))
 
 
 def _parsed(batch: Batch, schema: Schema, options: ReadOptions, request: Request) -> Dataset:

@@ -90,7 +90,7 @@ class Receiver:
         # How 1,234 or 01/02/2024 is read depends on the rows beside it.
         return Received(tidy, names if is_plain else None)
 
-    def read(self, requests: Sequence[Received], to_learn: bool = False) -> Dataset:
+    def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
         """The rows of requests of one shape, in order. An unreadable row has `errors` set."""
         for request in requests:
             if request.lacking:
@@ -100,10 +100,10 @@ class Receiver:
                 )
         items = [item for request in requests for item in request.items]
         if isinstance(items[0], Document):
-            cells = Batch(items, None).cells(unwrap=to_learn)
+            cells = Batch(items, None).cells(unwrap)
         else:
             cells = Cells(frames.from_rows(items), numbered("row"), is_file=False, folders=())
-        return concat(*typed([cells], self._schema, to_learn=to_learn))
+        return concat(*typed([cells], self._schema))
 
     def _mixed(self, rows: list[dict[str, Any]]) -> Received:
         """Rows whose keys differ are each given the model's names, as they would be alone."""

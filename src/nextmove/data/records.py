@@ -14,8 +14,7 @@ from nextmove.data.dataset import Dataset, Kind, Schema
 
 def to_records(data: Dataset) -> list[str]:
     plain = data.frame.with_columns(pl.col(pl.Binary).bin.encode("base64"))
-    times = None if data.times is None else pl.Series(data.times, nan_to_null=True)
-    for key, values in zip(_aside_keys(data.schema), (data.groups, times), strict=True):
+    for key, values in zip(_aside_keys(data.schema), (data.group_cells, data.time_cells), strict=True):
         if values is not None and values.count():
             plain = plain.with_columns(values.alias(key))
     return plain.write_ndjson().split("\n")[:-1]
@@ -32,14 +31,16 @@ def from_records(records: Sequence[Mapping[str, Any]], ids: Sequence[str], schem
             cells[column.name] = frames.from_mapping({"cells": values}).to_series()
     typed = convert(cells, schema.columns, {}).values
     frame = pl.DataFrame([typed[column.name] for column in schema.columns])
-    groups, times = ([record.get(key) for record in records] for key in _aside_keys(schema))
+    groups, times = (
+        pl.Series([record.get(key) for record in records], dtype=pl.String) for key in _aside_keys(schema)
+    )
     return Dataset(
         schema,
         frame,
         pl.Series("id", ids, pl.String),
         np.arange(len(ids)),
-        groups=pl.Series("group", groups, pl.String) if schema.group else None,
-        times=np.array(times, np.float64) if schema.time else None,
+        group_cells=groups if schema.group else None,
+        time_cells=times if schema.time else None,
     )
 
 

@@ -10,7 +10,7 @@ from nextmove.base.arrays import Rows
 from nextmove.data.dataset import Dataset
 from nextmove.data.headers import without_headers
 
-_BY_ROW = ("frame", "ids", "positions", "labels", "groups", "times", "errors")
+_BY_ROW = ("frame", "ids", "positions", "labels", "groups", "times", "errors", "group_cells", "time_cells")
 
 
 def part_of(data: Dataset, rows: slice | Rows) -> Dataset:

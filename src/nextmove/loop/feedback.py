@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from nextmove.base import progress
 from nextmove.base.phrases import counted
 from nextmove.data.dataset import Dataset, Schema
 from nextmove.data.records import from_records, to_records
+from nextmove.data.words import clean_categories
 from nextmove.features.hashing import START, chain, hash_strings
 from nextmove.trials.identity import content_keys
 from nextmove.workspace.feedback import Lesson
@@ -20,9 +22,9 @@ WITHHELD_PERCENT = 30
 def lessons_of(data: Dataset, labels: Sequence[str | None]) -> list[Lesson]:
     keys = content_keys(data)
     units = keys
-    if data.groups is not None:
+    if (groups := _groups(data)) is not None:
         # A group's other rows would give the withheld ones away.
-        units = np.where(data.groups.is_null().to_numpy(), keys, hash_strings(data.groups))
+        units = np.where(groups.is_null().to_numpy(), keys, hash_strings(groups))
     # Hashed once more, so that being withheld has nothing to do with being sealed.
     withheld = chain(START, units) % np.uint64(100) < WITHHELD_PERCENT
     names = (f"{key:016x}" for key in keys.tolist())
@@ -43,4 +45,9 @@ def lesson_rows(lessons: Sequence[Lesson], schema: Schema) -> tuple[list[Lesson]
         return [], None
     kept, records = zip(*usable, strict=True)
     data = from_records(records, [f"feedback {lesson.key}" for lesson in kept], schema)
-    return list(kept), replace(data, labels=np.array([codes[lesson.label] for lesson in kept], np.int32))
+    labels = np.array([codes[lesson.label] for lesson in kept], np.int32)
+    return list(kept), replace(data, labels=labels, groups=_groups(data))
+
+
+def _groups(data: Dataset) -> pl.Series | None:
+    return None if data.group_cells is None else clean_categories(data.group_cells).alias("group")

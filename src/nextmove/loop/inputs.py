@@ -116,7 +116,7 @@ def gather(setup: Setup, *, all_columns: bool = False, jobs: int | None = None) 
                 f"The added data has no column {name!r}, so its rows could not be kept from the rows that "
                 "they would flatter. Add the column; leave a cell empty where a row has no value."
             )
-    added = list(map(_unescaped, added))
+    added = list(map(as_picked, added))
     testing = _read_more(test, own, reading, "test", jobs)
     rows = concat(own, *added)
     if own.schema.source == "mail":
@@ -174,6 +174,6 @@ def with_own_header(source: Source, schema: Schema, reading: ReadOptions) -> Sou
     return pl.concat(frames, how="diagonal_relaxed") if frames else source
 
 
-def _unescaped(data: Dataset) -> Dataset:
-    """`pick` put an apostrophe before each cell that a spreadsheet would have run as a formula."""
+def as_picked(data: Dataset) -> Dataset:
+    """`pick` and `monitor` put an apostrophe before each cell that a spreadsheet would run as a formula."""
     return replace(data, frame=data.frame.with_columns(unescaped(pl.col(pl.String)).name.keep()))

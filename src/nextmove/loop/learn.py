@@ -14,7 +14,7 @@ from nextmove.data.labels import NO_LABEL
 from nextmove.data.read import ReadOptions, Source, match_class
 from nextmove.data.slicing import part_of
 from nextmove.loop.feedback import lessons_of
-from nextmove.loop.inputs import with_own_header
+from nextmove.loop.inputs import as_picked, with_own_header
 from nextmove.loop.stored import find_live
 from nextmove.workspace.feedback import Learned, Lesson, add_lessons
 from nextmove.workspace.workspace import Workspace
@@ -45,12 +45,12 @@ def learn(
     data = with_own_header(data, schema, options)
     for arrival in arrivals(data, schema, options, labels=not is_told, to_learn=True):
         _check_readable(arrival)
-        rows += len(arrival.data)
+        batch, rows = as_picked(arrival.data), rows + len(arrival.data)
         if is_told:
-            lessons += lessons_of(arrival.data, [given] * len(arrival.data))
+            lessons += lessons_of(batch, [given] * len(batch))
         elif len(labelled := np.flatnonzero(arrival.labels != NO_LABEL)):
             names = [schema.classes[code] for code in arrival.labels[labelled]]
-            lessons += lessons_of(part_of(arrival.data, labelled), names)
+            lessons += lessons_of(part_of(batch, labelled), names)
     if rows and not lessons:
         raise InputError(
             "No row has a label. Say what they are with --as CLASS, name their column with --label COL, "

@@ -113,5 +113,7 @@ def monitor(
 def _to_label(rows: Dataset) -> pl.DataFrame:
     """Without the model's verdicts, which would sway whoever labels them."""
     first = {"id": rows.ids, rows.schema.label or "label": pl.Series([None] * len(rows), dtype=pl.String)}
-    inputs = [column for column in rows.frame if column.dtype != pl.Binary and column.name not in first]
-    return pl.DataFrame(first).hstack(inputs)
+    aside = {rows.schema.group: rows.group_cells, rows.schema.time: rows.time_cells}
+    columns = {name: cells for name, cells in aside.items() if name and cells is not None and cells.count()}
+    columns |= {column.name: column for column in rows.frame if column.dtype != pl.Binary}
+    return pl.DataFrame(first | {name: cells for name, cells in columns.items() if name not in first})

@@ -1,15 +1,16 @@
 """`promote`: make a run live, if it is good enough. A running server follows by itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
-from nextmove.base.phrases import listing
+from nextmove.base.phrases import counted, listing
 from nextmove.loop.evaluate import model_predictions
 from nextmove.loop.feedback import lesson_rows
 from nextmove.loop.storing import trained_keys
@@ -51,10 +52,10 @@ def promote(
     model, summary = load(stored.model_path), stored.summary()
     is_live = before[-1:] == [stored.number]
     objections, comparison = [] if is_live else list(_of_run(model.parts)), None
-    withheld = [] if is_live else [lesson for lesson in all_lessons(store) if lesson.withheld]
+    lessons = [] if is_live else all_lessons(store)
     if before and not is_live:
         try:
-            comparison, found = _compared(withheld, store.run(before[-1]), stored, model, jobs)
+            comparison, found = _compared(lessons, store.run(before[-1]), stored, model, jobs)
         except InputError as error:
             found = [Objection("evidence", f"It cannot be compared with the live model. {error}")]
         objections += found
@@ -65,7 +66,7 @@ def promote(
                 raise InputError("Another command changed the live model meanwhile. Promote again.")
             set_promoted(store, [*before, stored.number])
             # Whether or not they could judge, these may now train. Newer rows judge the next promotion.
-            release(database, (lesson.key for lesson in withheld))
+            release(database, (lesson.key for lesson in lessons if lesson.withheld))
     rates = [summary.get(name) for name in ("false_positive_rate", "recall")]
     false_positive_rate, recall = (rate and Estimate(**rate) for rate in rates)
     return Promotion(
@@ -100,15 +101,7 @@ def _compared(
         message = f"It has the classes {listing(classes)}, and the live model {listing(live.classes)}."
         return None, [Objection("classes", message)]
     held = [_keyed_rows(one) for one in (live_run, stored)]
-    for own, run, known in zip((live, model), (live_run, stored), held, strict=True):
-        lessons, rows = lesson_rows(lessons, own.parts.schema)
-        if rows is not None:
-            # Someone may have put these rows into the training data as well.
-            if (trained := trained_keys(run)) is None:
-                is_known = np.isin(row_keys(rows), known["key"].to_numpy())
-            else:
-                is_known = np.isin(content_keys(rows), trained)
-            lessons = [lessons[at] for at in np.flatnonzero(~is_known)]
+    lessons = _judges(lessons, zip((live, model), (live_run, stored), held, strict=True))
     if objection := too_little(np.array([classes.index(str(one.label)) for one in lessons], int), classes):
         return None, [objection]
     sides = [
@@ -119,6 +112,34 @@ def _compared(
     result = challenge(goal, *sides)
     ordinary = _on_ordinary_rows(goal, classes, *held) if result.mostly_mistakes else ()
     return result, [*result.objections, *ordinary]
+
+
+def _judges(lessons: list[Lesson], sides: Iterable[tuple[Model, StoredRun, pl.DataFrame]]) -> list[Lesson]:
+    """The withheld ones, but for those that a side learned, and those whose group only one side learned."""
+    unfit: set[str] = set()
+    groups: dict[str, str] = {}
+    one_sided: set[str] = set()
+    for model, run, held in sides:
+        usable = [one for one in lessons if one.withheld or model.parts.schema.group]
+        usable, rows = lesson_rows(usable, model.parts.schema)
+        if rows is None:
+            return []
+        # Someone may have put these rows into the training data as well.
+        if (trained := trained_keys(run)) is None:
+            is_known = np.isin(row_keys(rows), held["key"].to_numpy())
+        else:
+            is_known = np.isin(content_keys(rows), trained)
+        unfit |= {one.key for one in lessons} - {usable[at].key for at in np.flatnonzero(~is_known)}
+        if rows.groups is not None:
+            groups |= {one.key: group for one, group in zip(usable, rows.groups, strict=True) if group}
+            one_sided ^= set(rows.groups.filter(is_known).drop_nulls())
+    fit = [one for one in lessons if one.withheld and one.key not in unfit]
+    judges = [one for one in fit if groups.get(one.key) not in one_sided]
+    if left := len(fit) - len(judges):
+        progress.notice(
+            f"Left out {counted(left, 'withheld row')} of groups that only one of the runs has learned."
+        )
+    return judges
 
 
 def _keyed_rows(stored: StoredRun) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 from nextmove.base import progress
 from nextmove.base.errors import InputError
 from nextmove.base.names import DEFAULT_WORKSPACE, Location
+from nextmove.data.dataset import Dataset
 from nextmove.data.read import Source
 from nextmove.data.slicing import newest_first, part_of
 from nextmove.loop.bench import Bench, reopened
@@ -62,7 +63,7 @@ def retrain(
 
     logged = tracker(mlflow)
     with reopened(workspace, parent.number, data, jobs, amend) as (bench, method):
-        feedback = len(bench.inputs.own) - data_rows
+        feedback = _later_rows(bench.inputs.own, data_rows)
         had_drifted = bench.setup.splitting.newest is not None
         was_blended = had_drifted and any(map(window_of, method.recipe.learners))
         if had_drifted:
@@ -73,6 +74,11 @@ def retrain(
                 progress.notice("The newest feedback cannot set a blend, so all rows count alike again.")
         lineage = bench.lineage | {"feedback": {"recent": recent}}
         return logged(concluded(replace(bench, lineage=lineage), method, advise=False))
+
+
+def _later_rows(rows: Dataset, data_rows: int) -> int:
+    """How much of the feedback is later than all the data. Late labels of old rows show no drift."""
+    return int(np.cumprod(newest_first(rows) >= data_rows).sum())
 
 
 def _adapted(

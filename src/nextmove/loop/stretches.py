@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import reduce
 from itertools import groupby
 from operator import add
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -78,7 +79,9 @@ def _lowest_drawn(kept: Dataset, batch: Dataset, draws: Doubles, count: int) -> 
     is_new = lowest >= len(kept)
     new = part_of(batch, lowest[is_new] - len(kept))
     # A string that is taken from a batch keeps the whole batch in memory, unless it is copied.
-    new = replace(new, frame=pl.DataFrame(list(map(_copied, new.frame))), ids=_copied(new.ids))
+    strings = {name: getattr(new, name) for name in ("ids", "group_cells", "time_cells")}
+    copies: dict[str, Any] = {name: _copied(own) for name, own in strings.items() if own is not None}
+    new = replace(new, frame=pl.DataFrame(list(map(_copied, new.frame))), **copies)
     places = np.where(is_new, len(kept) + np.cumsum(is_new) - 1, lowest)
     return part_of(concat(kept, new), places), draws[lowest]
 

@@ -16,6 +16,7 @@ from nextmove.data.dataset import Dataset, Kind
 from nextmove.data.slicing import newest_first, part_of, without_columns
 from nextmove.loop.feedback import lesson_rows
 from nextmove.loop.inputs import Inputs
+from nextmove.loop.placing import placed_among
 from nextmove.trials.identity import content_keys
 from nextmove.workspace.feedback import all_lessons, locked, release
 from nextmove.workspace.workspace import Workspace
@@ -46,13 +47,8 @@ def with_feedback(inputs: Inputs, store: Workspace, ignored: Collection[str], re
         rows = replace(
             rows, labels=labels, choices=(*rows.choices, Choice("feedback", message, "nextmove learn"))
         )
-        later = [_dated(part_of(feedback, trains), rows)]
+        later = [placed_among(part_of(feedback, trains), rows)] if len(trains) else []
         inputs = _untested(inputs, keys[~is_withheld & ~is_old])
-        if later[0].groups is not None and (loose := later[0].groups.null_count()):
-            progress.notice(
-                f"Warning: {rows.schema.group!r} is missing from {counted(loose, 'row')} of feedback, so a "
-                "group may be on both sides of a split, which flatters the figures. Learn them again with it."
-            )
     own = concat(part_of(rows, slice(len(inputs.own))), *later)
     inputs = _with_own(replace(inputs, rows=rows), own)
     return only_latest(inputs, recent) if recent and recent < len(own) else inputs
@@ -91,13 +87,3 @@ def _untested(inputs: Inputs, learned: Keys) -> Inputs:
     return replace(
         inputs, testing=None if is_learned.all() else part_of(testing, np.flatnonzero(~is_learned))
     )
-
-
-def _dated(feedback: Dataset, data: Dataset) -> Dataset:
-    """Rows with no time of their own follow all others, in the order of learning."""
-    if data.times is None or np.isnan(data.times).all():
-        return replace(feedback, times=None)
-    times = np.full(len(feedback), np.nan) if feedback.times is None else feedback.times.copy()
-    undated = np.flatnonzero(np.isnan(times))
-    times[undated] = np.nanmax(np.append(data.times, times)) + 1.0 + np.arange(len(undated))
-    return replace(feedback, times=times)

@@ -47,9 +47,9 @@ class Served:
         if rows > self.most_rows:
             raise Refusal(413, f"The request has {rows:,} rows. Send at most {self.most_rows:,} at a time.")
 
-    def read(self, requests: Sequence[Received], to_learn: bool = False) -> Dataset:
+    def read(self, requests: Sequence[Received], unwrap: bool = False) -> Dataset:
         try:
-            data = self.receiver.read(requests, to_learn)
+            data = self.receiver.read(requests, unwrap)
         except UnicodeError as error:
             raise InputError("A key is not valid Unicode. Send only the model's columns.") from error
         if data.errors is not None:

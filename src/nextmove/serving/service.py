@@ -84,7 +84,7 @@ class Service:
                 name: match_class(name, served.schema.classes) for name in set(labels) if name is not None
             }
             names = [None if name is None else known[name] for name in labels]
-            lessons = lessons_of(served.read([request], to_learn=True), names) if names else []
+            lessons = lessons_of(served.read([request], unwrap=True), names) if names else []
             try:
                 return add_lessons(store, lessons)
             except InputError as error:

@@ -79,12 +79,8 @@ def _merged(stored: str, row: str) -> str:
     if row == stored:
         return stored
     old, new = json.loads(stored), json.loads(row)
-    added = {
-        name: value
-        for name, value in new.items()
-        if name not in old or (old[name] is None and value is not None)
-    }
-    return json.dumps(old | added) if added else stored
+    merged = new | old | {name: value for name, value in new.items() if value is not None}
+    return stored if merged == old else json.dumps(merged)
 
 
 def all_lessons(store: Workspace) -> list[Lesson]:
