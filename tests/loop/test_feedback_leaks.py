@@ -151,11 +151,12 @@ def test_a_numbered_group_is_one_group_however_it_is_written():
 
 def test_a_sample_to_label_comes_back_whole(tmp_path):
     def rows(seed):
-        homes = pl.format("h{}", pl.int_range(pl.len()) // 2)
+        homes = pl.format("@h{}", pl.int_range(pl.len()) // 2)
         return dated(300, seed, 0).with_columns(pl.col("ward").replace("east", "-east"), home=homes)
 
     started(rows(0), time="day", group="home")
     nextmove.monitor(rows(1).drop("label"), sample=40, output="sample.csv")
     nextmove.learn("sample.csv", as_class="sick")
+    assert all('"@h' in lesson.row for lesson in lessons(tmp_path))
     assert nextmove.learn(rows(1), as_class="sick").repeated == 40
     assert pl.read_csv("sample.csv").select("day", "home").null_count().row(0) == (0, 0)

@@ -176,4 +176,9 @@ def with_own_header(source: Source, schema: Schema, reading: ReadOptions) -> Sou
 
 def as_picked(data: Dataset) -> Dataset:
     """`pick` and `monitor` put an apostrophe before each cell that a spreadsheet would run as a formula."""
-    return replace(data, frame=data.frame.with_columns(unescaped(pl.col(pl.String)).name.keep()))
+    groups, cells = (
+        None if own is None else pl.select(unescaped(pl.lit(own))).to_series()
+        for own in (data.groups, data.group_cells)
+    )
+    frame = data.frame.with_columns(unescaped(pl.col(pl.String)).name.keep())
+    return replace(data, frame=frame, groups=groups, group_cells=cells)
