@@ -1,7 +1,9 @@
-"""Commands under a memory cap that the system enforces. CAPPED holds words that run a command in 1 GB.
+"""Commands under a cap of 1 GB that Linux enforces: that of `ulimit -d`.
 
-CAPPED="systemd-run --user --scope -q -p MemoryMax=1G -p MemorySwapMax=0" \\
-python benchmarks/capped.py [limits] [training] [scoring]
+    python benchmarks/capped.py [limits] [training] [scoring]
+
+CAPPED may hold other words that cap a command, such as those for a control group:
+"systemd-run --user --scope -q -p MemoryMax=1G -p MemorySwapMax=0".
 """
 
 import gzip
@@ -18,9 +20,9 @@ from made import table, texts
 from sets import print_header, print_row
 from timing import NEXTMOVE, apart, measured
 
-CAPPED = shlex.split(os.environ.get("CAPPED", ""))
+CAPPED = shlex.split(os.environ.get("CAPPED", f"prlimit --data={1 << 30}"))
 MB = 1 << 20
-SIZES = (100_000, 150_000, 200_000, 300_000, 500_000, 1_000_000)
+SIZES = (50_000, 100_000, 200_000, 300_000, 500_000, 1_000_000)
 NAMES = [f"c{at}" for at in range(50_000)]
 PAST_LIMITS = {
     "600 MB of CSV": ("rows.csv", lambda: b"text,label\n" + b"a,b\n" * (150 * MB)),
@@ -78,8 +80,6 @@ def scoring(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    if not CAPPED:
-        sys.exit(__doc__)
     for part in (limits, training, scoring):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             with tempfile.TemporaryDirectory() as folder:

@@ -310,6 +310,26 @@ def test_a_command_that_outgrows_memory_is_stopped_with_the_cause(tmp_path):
 
 
 @on_linux
+@pytest.mark.parametrize(("flag", "gigabytes"), [("-d", 1), ("-v", 2)])
+def test_a_ulimit_is_the_memory_and_a_command_stuck_at_it_is_stopped(flag, gigabytes):
+    script = (
+        "import contextlib, mmap, os, time; from nextmove.base import memory\n"
+        "print(memory.memory_bytes(), flush=True)\n"
+        "memory.watch(lambda words: (os.write(1, words.encode()), os._exit(2)))\n"
+        "time.sleep(0.2); held = [mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE)]\n"
+        "with contextlib.suppress(OSError):\n"
+        " while True: held.append(mmap.mmap(-1, 2 << 20, mmap.MAP_PRIVATE))\n"
+        "held[0].close(); time.sleep(10)"
+    )
+    capped = ["bash", "-c", f'ulimit {flag} {gigabytes << 20}; exec "$@"', "-", sys.executable, "-c", script]
+    done = run(capped, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (
+        2,
+        f"{gigabytes << 30}\nthe {gigabytes}.0 GB that ulimit allows",
+    )
+
+
+@on_linux
 def test_memory_that_the_system_can_take_back_stops_nothing(tmp_path):
     # As polars' allocator leaves what it has freed.
     freed = "own := mmap.mmap(-1, 1 << 26, mmap.MAP_PRIVATE), own.write(b'x' * len(own))"

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from typing import NoReturn
 
 import typer
 
@@ -53,7 +54,7 @@ def _options(
         memory.watch(_out_of_memory)
 
 
-def _out_of_memory(memory_words: str) -> None:
+def _out_of_memory(memory_words: str) -> NoReturn:
     # Other threads go on taking memory, so there is no time to unwind them.
     last_words(f"This takes more memory than {memory_words}. {LESS_MEMORY}")
     os._exit(2)
