@@ -127,7 +127,7 @@ def test_feedback_may_spell_its_times_another_way(form):
     assert feedback_times().items() <= days.items()
 
 
-@pytest.mark.parametrize("day", [None, "yesterday", "03/04/2021", "1617408000000"])
+@pytest.mark.parametrize("day", [None, "yesterday", "03/04/2021", "1617408000000", "44300", "2021"])
 def test_feedback_with_no_clear_time_is_kept_and_later_feedback_follows_it(day, cli):
     started(dated(400, 0, 0), time="day")
     vague, later = patients(30, 1).with_columns(day=pl.lit(day, pl.String)), dated(30, 2, 400)
@@ -160,3 +160,51 @@ def test_a_sample_to_label_comes_back_whole(tmp_path):
     assert all('"@h' in lesson.row for lesson in lessons(tmp_path))
     assert nextmove.learn(rows(1), as_class="sick").repeated == 40
     assert pl.read_csv("sample.csv").select("day", "home").null_count().row(0) == (0, 0)
+
+
+def test_feedback_with_no_group_judges_only_once_it_has_one(cli):
+    started(visits(60, 0), group="person", learner="extra-trees", metric="accuracy")
+    nextmove.learn(visits(200, 1).drop("person"))
+    nextmove.retrain(keep_all=True)
+    refused = cli("promote")
+    assert refused.code == 1 and "with no 'person'" in refused.err
+    nextmove.learn(visits(200, 1))
+    nextmove.retrain(keep_all=True)
+    comparison = nextmove.promote().comparison
+    assert comparison.rows > 250 and comparison.candidate.value < 0.7
+
+
+def test_a_new_group_is_one_group_however_its_number_is_written():
+    started(visits(60, 0), group="person", learner="extra-trees", metric="accuracy")
+    for half, form in enumerate(("{}", "{:,}")):
+        people = pl.Series([form.format(20_001 + at // 3) for at in range(1200)])
+        nextmove.learn(visits(400, 1).gather_every(2, half).with_columns(person=people))
+    assert nextmove.retrain(keep_all=True).to_dict()["accuracy"]["value"] < 0.6
+    assert nextmove.promote().comparison.candidate.value < 0.62
+
+
+@pytest.mark.parametrize(("count", "types"), [(11, {"day": "month-first"}), (25, {})])
+def test_dates_of_feedback_are_read_as_their_own_file_or_flag_says(count, types):
+    def written(rows, form):
+        return rows.with_columns(pl.col("day").dt.strftime(form))
+
+    started(written(dated(400, 0, 0), "%d/%m/%Y"), time="day")
+    may, summer = dated(count, 1, 486), dated(60, 2, 520)
+    written(may, "%m/%d/%Y").write_csv("may.csv")
+    written(summer, "%d/%m/%Y").write_csv("summer.csv")
+    nextmove.learn("may.csv", types=types)
+    nextmove.learn("summer.csv")
+    days = zip([*may["dose"], *summer["dose"]], [*range(486, 486 + count), *range(520, 580)], strict=True)
+    assert feedback_times().items() <= set(days)
+
+
+@pytest.mark.parametrize("blank", ["", " ", "N/A"])
+def test_a_blank_erases_no_group_or_time(blank, tmp_path):
+    def rows(seed):
+        return dated(200, seed, 0).with_columns(home=pl.format("h{}", pl.int_range(pl.len()) // 2))
+
+    started(rows(0), time="day", group="home")
+    nextmove.learn(rows(1))
+    before = lessons(tmp_path)
+    nextmove.learn(rows(1).with_columns(day=pl.lit(blank), home=pl.lit(blank)))
+    assert lessons(tmp_path) == before

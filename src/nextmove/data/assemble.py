@@ -54,6 +54,19 @@ def row_times(
     return seconds.to_numpy(), converted.columns[0].spelling
 
 
+def time_cells(
+    cells: Cells, name: str, stated: Mapping[str, Column], spelling: str | None
+) -> tuple[pl.Series, str | None]:
+    """As written, and the spelling. But 05/01/2021 becomes ISO, while its file or --type can settle it."""
+    written = as_text(cells.frame[name])
+    is_doubtful = written.str.contains(r"^\s*\d\d?\D\d\d?\D\d").fill_null(False)
+    if not is_doubtful.any():
+        return written, spelling
+    converted = convert({name: written}, [Column(name, Kind.TIME, spelling=spelling)], stated)
+    iso = converted.values[name].dt.to_string("iso")
+    return iso.zip_with(is_doubtful & iso.is_not_null(), written), converted.columns[0].spelling
+
+
 def labelled_rows(cells: Cells, labels: Labels) -> tuple[Cells, NDArray[np.int64], int]:
     """The rows that have a label and could be read, their positions, and the count of those with no label."""
     unlabelled = labels.codes == NO_LABEL

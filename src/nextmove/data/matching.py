@@ -16,6 +16,7 @@ from nextmove.data.assemble import (
     row_groups,
     row_ids,
     row_times,
+    time_cells,
     unread_choices,
 )
 from nextmove.data.cells import Cells, Names, Request, as_text
@@ -60,7 +61,7 @@ def match_labelled(cells: Cells, schema: Schema, options: ReadOptions, request: 
 def match_inputs(
     batches: Iterable[Cells], schema: Schema, options: ReadOptions, request: Request
 ) -> Iterator[Dataset]:
-    columns, start = list(schema.columns), 0
+    columns, spelling, start = list(schema.columns), schema.time_spelling, 0
     for number, cells in enumerate(batches):
         cells = fit_to_model(cells, schema)
         if number == 0:
@@ -70,8 +71,10 @@ def match_inputs(
             part = _with_files(part, schema, request)
             names = Names(part.frame.columns)
             positions = np.arange(start, start + part.frame.height)
-            converted = _convert(part, columns, _stated(names, options))
+            stated = _stated(names, options)
+            converted = _convert(part, columns, stated)
             group, time = names.find(schema.group), names.find(schema.time)
+            times, spelling = time_cells(part, time, stated, spelling) if time else (None, spelling)
             yield Dataset(
                 schema,
                 _frame(converted),
@@ -80,7 +83,7 @@ def match_inputs(
                 errors=row_errors(part, converted),
                 choices=(*part.choices, *_respelt(columns, converted)),
                 group_cells=as_text(part.frame[group]) if group else None,
-                time_cells=as_text(part.frame[time]) if time else None,
+                time_cells=times,
             )
             # A spelling that one batch shows holds for the rest of the file.
             columns, start = converted.columns, start + len(positions)

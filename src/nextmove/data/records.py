@@ -10,13 +10,17 @@ import polars as pl
 from nextmove.data import frames
 from nextmove.data.convert import convert
 from nextmove.data.dataset import Dataset, Kind, Schema
+from nextmove.data.readings import MISSING
+from nextmove.data.words import MISSING_CATEGORIES, folded
 
 
 def to_records(data: Dataset) -> list[str]:
     plain = data.frame.with_columns(pl.col(pl.Binary).bin.encode("base64"))
-    for key, values in zip(_aside_keys(data.schema), (data.group_cells, data.time_cells), strict=True):
+    asides = (data.group_cells, data.time_cells), (MISSING_CATEGORIES, MISSING)
+    for key, values, blanks in zip(_aside_keys(data.schema), *asides, strict=True):
         if values is not None and values.count():
-            plain = plain.with_columns(values.alias(key))
+            cells = pl.lit(values)
+            plain = plain.with_columns(pl.when(~folded(cells).is_in(blanks)).then(cells).alias(key))
     return plain.write_ndjson().split("\n")[:-1]
 
 

@@ -32,6 +32,12 @@ def canonical(values: pl.Expr) -> pl.Expr:
     return folded(values).str.replace(r"^(-?\d+)\.0*$", "${1}")
 
 
+def without_thousands(values: pl.Series) -> pl.Series:
+    """10,005 and 10.005 as 10005, for names that a spreadsheet took for numbers."""
+    is_number = values.str.contains(r"^\d{1,3}(?:[,. '’]\d{2,3})*[,. '’]\d{3}$").fill_null(False)
+    return values.str.replace_all(r"\D", "").zip_with(is_number, values)
+
+
 def clean_categories(cells: pl.Series) -> pl.Series:
     values = cells.unique().drop_nulls()
     if values.is_empty():

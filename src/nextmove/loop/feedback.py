@@ -11,7 +11,7 @@ from nextmove.base import progress
 from nextmove.base.phrases import counted
 from nextmove.data.dataset import Dataset, Schema
 from nextmove.data.records import from_records, to_records
-from nextmove.data.words import clean_categories
+from nextmove.data.words import clean_categories, without_thousands
 from nextmove.features.hashing import START, chain, hash_strings
 from nextmove.trials.identity import content_keys
 from nextmove.workspace.feedback import Lesson
@@ -21,14 +21,15 @@ WITHHELD_PERCENT = 30
 
 def lessons_of(data: Dataset, labels: Sequence[str | None]) -> list[Lesson]:
     keys = content_keys(data)
-    units = keys
+    units, has_group = keys, np.zeros(len(keys), np.bool_)
     if (groups := _groups(data)) is not None:
         # A group's other rows would give the withheld ones away.
-        units = np.where(groups.is_null().to_numpy(), keys, hash_strings(groups))
+        has_group = groups.is_not_null().to_numpy()
+        units = np.where(has_group, hash_strings(groups), keys)
     # Hashed once more, so that being withheld has nothing to do with being sealed.
     withheld = chain(START, units) % np.uint64(100) < WITHHELD_PERCENT
     names = (f"{key:016x}" for key in keys.tolist())
-    return list(map(Lesson, names, labels, to_records(data), withheld.tolist()))
+    return list(map(Lesson, names, labels, to_records(data), withheld.tolist(), has_group.tolist()))
 
 
 def lesson_rows(lessons: Sequence[Lesson], schema: Schema) -> tuple[list[Lesson], Dataset | None]:
@@ -50,4 +51,5 @@ def lesson_rows(lessons: Sequence[Lesson], schema: Schema) -> tuple[list[Lesson]
 
 
 def _groups(data: Dataset) -> pl.Series | None:
-    return None if data.group_cells is None else clean_categories(data.group_cells).alias("group")
+    cells = data.group_cells
+    return None if cells is None else without_thousands(clean_categories(cells)).alias("group")

@@ -11,24 +11,25 @@ import polars as pl
 from nextmove.base import progress
 from nextmove.base.arrays import Doubles
 from nextmove.base.phrases import counted
-from nextmove.data.cells import as_text
 from nextmove.data.convert import convert
 from nextmove.data.dataset import Column, Dataset, Kind
 from nextmove.data.readings import SPELLINGS
+from nextmove.data.words import clean_categories, without_thousands
 
-FARTHEST = 100  # times the data's span; a time beyond that is in another unit, or a slip
+FARTHEST = 100  # times the data's span, or times smaller; a time beyond that is in another unit, or a slip
 
 
 def placed_among(feedback: Dataset, data: Dataset) -> Dataset:
     """`feedback` is in the order of learning."""
     times = None if data.times is None or np.isnan(data.times).all() else _times(feedback, data.times)
     groups = feedback.groups
-    if groups is not None and data.groups is not None:
-        # A group that `run` found among the numbers has lost its spelling: 10,005 is 10005 there.
-        known = data.groups.drop_nulls().implode()
-        for spelling in SPELLINGS[Kind.NUMBER]:
-            numbers = as_text(_read(groups, Kind.NUMBER, spelling))
-            groups = numbers.zip_with((numbers.is_in(known) & ~groups.is_in(known)).fill_null(False), groups)
+    if groups is not None and data.groups is not None and feedback.group_cells is not None:
+        known, written = (
+            data.groups.drop_nulls().unique(maintain_order=True),
+            clean_categories(feedback.group_cells),
+        )
+        as_in_data = groups.replace(dict(zip(without_thousands(known), known, strict=True)))
+        groups = as_in_data.zip_with(~written.is_in(known.implode()).fill_null(False), written)
         risk = "so a group may be on both sides of a split, which flatters the figures"
         _warn(groups.null_count(), data.schema.group, risk)
     return replace(feedback, groups=groups, times=times, group_cells=None, time_cells=None)
@@ -42,7 +43,9 @@ def _times(feedback: Dataset, known: Doubles) -> Doubles:
         numbers = _read(cells, Kind.NUMBER, feedback.schema.time_spelling)
         for reading in (numbers.to_numpy(), dates.to_numpy()):
             distance = np.abs(reading - last)
-            is_nearer = (distance <= FARTHEST * (last - first)) & ~(np.abs(times - last) <= distance)
+            # A spreadsheet's day number would pass for a second of 1970.
+            is_near = (distance <= FARTHEST * (last - first)) & (np.abs(reading) * FARTHEST >= first)
+            is_nearer = is_near & ~(np.abs(times - last) <= distance)
             times[is_nearer] = reading[is_nearer]
         _warn(int(np.isnan(times).sum()), feedback.schema.time, "so those go by the order of learning")
     before = np.fmax.accumulate(np.append(last, times))[1:]

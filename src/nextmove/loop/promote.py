@@ -115,10 +115,11 @@ def _compared(
 
 
 def _judges(lessons: list[Lesson], sides: Iterable[tuple[Model, StoredRun, pl.DataFrame]]) -> list[Lesson]:
-    """The withheld ones, but for those that a side learned, and those whose group only one side learned."""
+    """The withheld ones, but for those that a side learned, and those whose group one side may have."""
     unfit: set[str] = set()
     groups: dict[str, str] = {}
     one_sided: set[str] = set()
+    column = None
     for model, run, held in sides:
         usable = [one for one in lessons if one.withheld or model.parts.schema.group]
         usable, rows = lesson_rows(usable, model.parts.schema)
@@ -131,11 +132,18 @@ def _judges(lessons: list[Lesson], sides: Iterable[tuple[Model, StoredRun, pl.Da
             is_known = np.isin(content_keys(rows), trained)
         unfit |= {one.key for one in lessons} - {usable[at].key for at in np.flatnonzero(~is_known)}
         if rows.groups is not None:
+            column = model.parts.schema.group
             groups |= {one.key: group for one, group in zip(usable, rows.groups, strict=True) if group}
             one_sided ^= set(rows.groups.filter(is_known).drop_nulls())
     fit = [one for one in lessons if one.withheld and one.key not in unfit]
-    judges = [one for one in fit if groups.get(one.key) not in one_sided]
-    if left := len(fit) - len(judges):
+    placed = [one for one in fit if column is None or one.key in groups]
+    if left := len(fit) - len(placed):
+        progress.notice(
+            f"Left out {counted(left, 'withheld row')} with no {column!r}, since a run may have learned "
+            "their groups. Learn the feedback again with that column, and retrain."
+        )
+    judges = [one for one in placed if groups.get(one.key) not in one_sided]
+    if left := len(placed) - len(judges):
         progress.notice(
             f"Left out {counted(left, 'withheld row')} of groups that only one of the runs has learned."
         )

@@ -29,6 +29,7 @@ class Lesson(NamedTuple):
     label: str | None  # None forgets the row
     row: str  # JSON
     withheld: bool  # from training, so that it can judge a promotion
+    by_group: bool = False  # whether its group, and not its content, settled that
 
 
 @dataclass
@@ -51,11 +52,14 @@ def add_lessons(store: Workspace, lessons: Iterable[Lesson]) -> Learned:
     tally = Learned()
     with locked(store) as database:
         database.execute("PRAGMA secure_delete = ON")
-        for key, label, row, withheld in lessons:
+        for key, label, row, withheld, by_group in lessons:
             known = database.execute("SELECT label, row FROM feedback WHERE key = ?", [key]).fetchone()
             before, stored_row = known or (None, "")
             if stored_row and label is not None:
                 row = _merged(stored_row, row)
+                if by_group and row != stored_row:
+                    # It may just have gained its group. `promote` knows the rows that have trained meanwhile.
+                    database.execute("UPDATE feedback SET withheld = ? WHERE key = ?", [withheld, key])
             if label == before:
                 tally.repeated += label is not None
                 if label is not None and row != stored_row:
