@@ -1,4 +1,4 @@
-"""Every timing, in one run. It takes about 40 minutes, on a quiet machine.
+"""Every timing, in one run. It takes up to an hour, on a quiet machine.
 
 python benchmarks/speed.py [SECTION...]
 
